@@ -1,0 +1,1 @@
+graphc_tests(support graphc_support)
