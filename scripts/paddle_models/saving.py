@@ -1,14 +1,17 @@
 """Builds programs as static graphs and saves them in either of Paddle's formats."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from enum import Enum
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import paddle
 
-from .seeded import Input
+from .legacy import restore_moved_functions
+from .seeded import Array, Input, draw_weight
 
 
 class Format(Enum):
@@ -24,6 +27,7 @@ def using_format(program_format: Format) -> Iterator[None]:
     """Inside, Paddle builds and saves programs in that format, and numbers names from zero."""
     with ExitStack() as stack:
         if program_format is Format.LEGACY:
+            restore_moved_functions()
             stack.enter_context(paddle.pir_utils.OldIrGuard())
             paddle.disable_static()  # the guard switches to static mode
         stack.enter_context(paddle.utils.unique_name.guard())
@@ -37,7 +41,11 @@ def static_graph(program_format: Format = Format.PIR) -> Iterator[Any]:
         paddle.enable_static()
         try:
             program = paddle.static.Program()
-            with paddle.static.program_guard(program, paddle.static.Program()):
+            # Switching modes also switches the name generator, so it needs another guard.
+            with (
+                paddle.static.program_guard(program, paddle.static.Program()),
+                paddle.utils.unique_name.guard(),
+            ):
                 yield program
         finally:
             paddle.disable_static()
@@ -54,7 +62,73 @@ def as_list(results: Any) -> list[Any]:
     return [results]
 
 
-def save_without_weights(program: Any, feeds: list[Any], outputs: list[Any], folder: Path) -> None:
+def save_program(program: Any, feeds: Sequence[Any], outputs: Sequence[Any], folder: Path) -> None:
+    """Saves the whole program.
+
+    Paddle's inference savers would prune the gradients and updates, and switch to test mode.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    pruned = paddle.static.normalize_program(program, feeds, outputs)
-    paddle.base.core.serialize_pir_program(pruned, str(Format.PIR.program_file(folder)))
+    if paddle.framework.in_pir_mode():
+        copies = paddle.pir.IrMapping()
+        saved = program.clone(copies)
+        with paddle.static.program_guard(saved):
+            for column, output in enumerate(outputs):
+                paddle._pir_ops.fetch(copies.look_up(output), f"output_{column}", column)
+        paddle.base.core.serialize_pir_program(saved, str(Format.PIR.program_file(folder)))
+    else:
+        saved = program.clone()
+        paddle.static.io.prepend_feed_ops(saved, [feed.name for feed in feeds])
+        paddle.static.io.append_fetch_ops(saved, [output.name for output in outputs])
+        saved.desc._set_version()
+        paddle.base.core.save_op_version_info(saved.desc)
+        Format.LEGACY.program_file(folder).write_bytes(saved.desc.serialize_to_string())
+
+
+def state_variables(program: Any) -> list[Any]:
+    """What a weights file holds for the program: parameters, buffers and optimiser state."""
+    if paddle.framework.in_pir_mode():
+        parameters, optimiser_state = paddle.static.pir_io.get_pir_parameters(program)
+        return [*parameters, *optimiser_state]
+    return [value for value in program.list_vars() if paddle.static.io.is_persistable(value)]
+
+
+def initial_state(program: Any) -> dict[str, Array]:
+    """Seeded values for the layers' weights, and Paddle's start values for the rest."""
+    variables = state_variables(program)
+    if variables:
+        paddle.static.Executor(paddle.CPUPlace()).run(paddle.static.default_startup_program())
+    state = read_state([variable.name for variable in variables])
+    for name, value in state.items():
+        if re.search(r"\.[wb]_\d+$", name):
+            state[name] = draw_weight(name, value.shape).astype(value.dtype)
+    return state
+
+
+def read_state(names: Sequence[str]) -> dict[str, Array]:
+    scope = paddle.static.global_scope()
+    return {name: np.array(scope.find_var(name).get_tensor()) for name in names}
+
+
+def load_state(state: Mapping[str, Array]) -> None:
+    for name, value in state.items():
+        paddle.static.global_scope().var(name).get_tensor().set(value, paddle.CPUPlace())
+
+
+def save_state(state: Mapping[str, Array], folder: Path) -> None:
+    """Writes model.pdiparams: the tensors back to back, in the order of their names."""
+    names = sorted(state)
+    tensors = [paddle.base.core.DenseTensor() for _ in names]
+    for name, tensor in zip(names, tensors, strict=True):
+        tensor.set(state[name], paddle.CPUPlace())
+    if names:
+        path = str(folder / "model.pdiparams")
+        paddle.base.core.save_combine_func(tensors, names, path, True, False, False)
+
+
+def run_steps(
+    program: Any, inputs: Mapping[str, Array], outputs: Sequence[Any], steps: int | None = None
+) -> list[Array]:
+    """Runs on the CPU. With `steps`, each output gains a leading axis, as in `graphc run`."""
+    executor = paddle.static.Executor(paddle.CPUPlace())
+    runs = [executor.run(program, dict(inputs), list(outputs)) for _ in range(steps or 1)]
+    return [np.stack(values) if steps else values[0] for values in zip(*runs, strict=True)]

@@ -12,7 +12,7 @@ from paddle.nn import functional
 
 from . import networks
 from .half import export_in_dtype
-from .saving import Format, as_list, declare, save_without_weights, static_graph
+from .saving import Format, as_list, declare, save_program, static_graph
 from .seeded import Input
 
 
@@ -119,6 +119,6 @@ def export_workload(chosen: Workload, folder: Path) -> None:
     def export(dtype: str) -> None:
         with static_graph() as program:
             feeds = declare(chosen.in_dtype(dtype).inputs)
-            save_without_weights(program, feeds, as_list(chosen.function(*feeds)), folder)
+            save_program(program, feeds, as_list(chosen.function(*feeds)), folder)
 
     export_in_dtype(export, chosen.inputs[0].dtype, Format.PIR.program_file(folder))

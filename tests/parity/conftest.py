@@ -1,0 +1,32 @@
+"""Fixtures of the parity suite. These variables steer it:
+
+GRAPHC               the binary (default: build/graphc)
+GRAPHC_PARITY_DEVICE emulator (default), cuda, or reference, which compiles nothing;
+                     none checks only that Paddle can build and run the op cases
+GRAPHC_CORPUS        the folder of third-party programs (default: ../shared/corpus)
+"""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import paddle_models  # noqa: F401  (configures Paddle, so it comes before any import of it)
+
+pytest.register_assert_rewrite("harness")
+
+from harness.graphc import Graphc  # noqa: E402
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="session")
+def graphc():
+    binary = Path(os.environ.get("GRAPHC", ROOT / "build" / "graphc"))
+    device = os.environ.get("GRAPHC_PARITY_DEVICE", "emulator")
+    return Graphc(binary, binary.parent / "parity-cache", device)
+
+
+@pytest.fixture(scope="session")
+def op_classes(graphc):
+    return graphc.op_classes()

@@ -1,0 +1,25 @@
+"""Decides whether graphc's outputs are Paddle's."""
+
+import numpy as np
+
+from .dtypes import TOLERANCES, stored_dtype, to_storage, widened
+
+
+def assert_same_types(actual, expected, dtypes):
+    assert [stored_dtype(value) for value in actual] == dtypes
+    assert [value.shape for value in actual] == [value.shape for value in expected]
+
+
+def assert_same_values(actual, expected, tolerance=0.0):
+    """Integers must be equal. Floats may differ by their type's tolerance, or a larger one."""
+    for index, (ours, theirs) in enumerate(zip(actual, expected, strict=True)):
+        dtype = stored_dtype(ours)
+        with np.errstate(over="ignore"):
+            rounded = widened(to_storage(widened(theirs), dtype))
+        if dtype in TOLERANCES:
+            limit = max(tolerance, TOLERANCES[dtype])
+            np.testing.assert_allclose(
+                widened(ours), rounded, limit, limit, True, f"output {index}"
+            )
+        else:
+            np.testing.assert_array_equal(ours, rounded, f"output {index}")
