@@ -6,8 +6,10 @@ from pathlib import Path
 
 from paddle_models.samples import SAMPLES, export_sample, llama
 from paddle_models.saving import Format
+from paddle_models.training import TRAINING_SAMPLES, export_training_sample
 
 COMMITTED = Path(__file__).resolve().parents[1] / "samples"
+NAMES = [*SAMPLES, *TRAINING_SAMPLES]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -22,18 +24,22 @@ def parse_arguments() -> argparse.Namespace:
     if (arguments.legacy or arguments.static or arguments.layers) and not arguments.output:
         parser.error("--legacy, --static and --layers need -o, to keep samples/ as committed")
     for name in arguments.names:
-        if name not in SAMPLES:
-            parser.error(f"no sample is named {name}; choose from {', '.join(SAMPLES)}")
+        if name not in NAMES:
+            parser.error(f"no sample is named {name}; choose from {', '.join(NAMES)}")
     return arguments
 
 
 def main() -> None:
     arguments = parse_arguments()
     samples = SAMPLES | ({"llama": llama(arguments.layers)} if arguments.layers else {})
-    for name in arguments.names or samples:
-        sample = samples[name].with_static_shapes() if arguments.static else samples[name]
+    program_format = Format.LEGACY if arguments.legacy else Format.PIR
+    for name in arguments.names or NAMES:
         folder = (arguments.output or COMMITTED) / name
-        export_sample(sample, folder, Format.LEGACY if arguments.legacy else Format.PIR)
+        if name in TRAINING_SAMPLES:
+            export_training_sample(TRAINING_SAMPLES[name], folder, program_format)
+        else:
+            sample = samples[name].with_static_shapes() if arguments.static else samples[name]
+            export_sample(sample, folder, program_format)
         print(folder)
 
 

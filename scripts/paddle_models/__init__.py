@@ -6,4 +6,6 @@ import warnings
 # Paddle reads these when it is imported. One thread also keeps its sums in one order.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("GLOG_minloglevel", "2")
-warnings.filterwarnings("ignore", "no variable in your model|No ccache found|The Attr.force_cpu")
+
+# Paddle warns about its own internals on every export.
+warnings.filterwarnings("ignore", module="paddle")
