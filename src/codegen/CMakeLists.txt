@@ -1,0 +1,1 @@
+graphc_layer(codegen USES kernel LIBRARIES ${CMAKE_DL_LIBS})

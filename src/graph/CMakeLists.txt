@@ -1,0 +1,1 @@
+graphc_layer(graph USES shape program)

@@ -1,0 +1,1 @@
+#include "plan/build_plan.h"
