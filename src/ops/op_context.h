@@ -1,0 +1,103 @@
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/values.h"
+#include "ops/op_table.h"
+#include "program/program.h"
+
+namespace graphc {
+
+/// Thrown for a form of an op that graphc does not handle. The op is then left out, with this
+/// text as the reason. An op that cannot be right is an InputError instead.
+class Unsupported : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+[[noreturn]] inline void unsupported(const std::string& why) { throw Unsupported(why); }
+
+/// What a value of the program is lowered to: one tensor, those of a tuple, or none if absent.
+using Tensors = std::vector<Value>;
+
+/// What a lowering sees of its op. Operands and results are numbered as in PIR.
+///
+/// Arithmetic on float16 and bfloat16 happens in float32, and `set` rounds each result once, to
+/// its declared dtype. So fusion never moves a rounding.
+class OpContext {
+public:
+  OpContext(Builder& builder, const Program& program, const Op& op, const OpRow& row,
+            std::vector<Tensors> operands, std::vector<bool> used_results);
+
+  Builder& builder() const { return builder_; }
+  /// The row's name, so `add` for `add_` too.
+  const std::string& name() const { return row_.name; }
+  const Attributes& attributes() const { return op_.attributes; }
+
+  // Operands.
+
+  size_t operand_count() const { return operands_.size(); }
+  bool has(size_t operand) const;
+  /// Throws InputError if it is absent.
+  Value tensor(size_t operand) const;
+  /// An empty Value if it is absent.
+  Value optional_tensor(size_t operand) const;
+  /// The tensors of a tuple; a list of one for a tensor; none if it is absent.
+  Tensors tensors(size_t operand) const;
+
+  // Operands that serve as attributes: a tensor or a tuple of scalars or, where the operand is
+  // absent, the attribute of the given name.
+
+  /// What is not known from constants and shapes is read at run time. Empty if both are absent.
+  std::vector<Dim> dims(size_t operand, std::string_view attribute) const;
+  /// The op is unsupported unless these are constants. Empty if both are absent.
+  std::vector<int64_t> integers(size_t operand, std::string_view attribute) const;
+  int64_t integer(size_t operand, std::string_view attribute,
+                  std::optional<int64_t> fallback = {}) const;
+  double real(size_t operand, std::string_view attribute,
+              std::optional<double> fallback = {}) const;
+  /// A rank-0 tensor of `dtype`, which need not be a constant.
+  Value scalar(size_t operand, std::string_view attribute, DType dtype,
+               std::optional<double> fallback = {}) const;
+
+  /// The dtype that an attribute names, or `fallback` if it is absent or undefined.
+  DType dtype_attribute(std::string_view attribute, DType fallback) const;
+
+  // Results. One that is left unset must be unused.
+
+  size_t result_count() const { return results_.size(); }
+  /// Whether the op has this result at all. Unwanted gradients, for one, are absent.
+  bool has_result(size_t result) const;
+  /// Whether anything reads it, or it overwrites an operand.
+  bool is_used(size_t result) const;
+  /// Throws InputError if the result is absent.
+  const ValueType& declared(size_t result) const;
+  DType result_dtype(size_t result = 0) const { return declared(result).dtype; }
+
+  /// Casts to the declared dtype. Does nothing if the result is absent.
+  void set(size_t result, Value value);
+  void set(size_t result, const Tensors& tuple);
+  void set(Value value) { set(0, value); }
+
+  /// Adds a `call` that the runtime finds by `name`, with the row's class as its reason, and
+  /// returns its results for `set`.
+  Tensors step(std::string name, Attributes attributes, const Tensors& operands,
+               const std::vector<ResultType>& results) const;
+
+  const std::vector<Tensors>& results() const { return results_; }
+
+private:
+  Builder& builder_;
+  const Program& program_;
+  const Op& op_;
+  const OpRow& row_;
+  std::vector<Tensors> operands_;
+  std::vector<bool> used_results_;
+  std::vector<Tensors> results_;
+};
+
+}  // namespace graphc
