@@ -45,6 +45,11 @@ def record(folder: Path, inputs: Mapping[str, Array], outputs: Sequence[Array]) 
         np.save(path, array)
 
 
+def read_record(folder: Path) -> tuple[dict[str, Array], list[Array]]:
+    inputs = {path.stem: np.load(path) for path in sorted(folder.glob("inputs/*.npy"))}
+    return inputs, [np.load(path) for path in sorted(folder.glob("expected/*.npy"))]
+
+
 def export_sample(sample: Sample, folder: Path, program_format: Format = Format.PIR) -> None:
     with using_format(program_format):
         network = sample.network()

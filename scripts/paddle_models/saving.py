@@ -92,7 +92,7 @@ def state_variables(program: Any) -> list[Any]:
     return [value for value in program.list_vars() if paddle.static.io.is_persistable(value)]
 
 
-def initial_state(program: Any) -> dict[str, Array]:
+def initial_state(program: Any, gain: float = 1.0) -> dict[str, Array]:
     """Seeded values for the layers' weights, and Paddle's start values for the rest."""
     variables = state_variables(program)
     if variables:
@@ -100,7 +100,7 @@ def initial_state(program: Any) -> dict[str, Array]:
     state = read_state([variable.name for variable in variables])
     for name, value in state.items():
         if re.search(r"\.[wb]_\d+$", name):
-            state[name] = draw_weight(name, value.shape).astype(value.dtype)
+            state[name] = draw_weight(name, value.shape, gain).astype(value.dtype)
     return state
 
 

@@ -50,7 +50,7 @@ def draw_inputs(inputs: Sequence[Input], seed: int = 0) -> dict[str, Array]:
     return {spec.name: spec.draw(seed) for spec in inputs}
 
 
-def draw_weight(name: str, shape: Sequence[int]) -> Array:
+def draw_weight(name: str, shape: Sequence[int], gain: float = 1.0) -> Array:
     """Weights that keep activations near unit size, so that outputs depend on inputs.
 
     Paddle's own start values (zero biases, unit scales) would hide a dropped or swapped operand.
@@ -58,7 +58,7 @@ def draw_weight(name: str, shape: Sequence[int]) -> Array:
     random = generator(name)
     if len(shape) >= 2:
         fan_in = shape[0] if len(shape) == 2 else math.prod(shape[1:])
-        values = random.standard_normal(shape) / math.sqrt(fan_in)
+        values = gain * random.standard_normal(shape) / math.sqrt(fan_in)
     elif "norm" in name and name.endswith((".w_0", ".w_2")):  # a scale or a running variance
         values = random.uniform(0.7, 1.3, shape)
     else:

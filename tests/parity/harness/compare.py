@@ -23,3 +23,12 @@ def assert_same_values(actual, expected, tolerance=0.0):
             )
         else:
             np.testing.assert_array_equal(ours, rounded, f"output {index}")
+
+
+def assert_depends_on_inputs(outputs, other_outputs, tolerance):
+    """A model that ignored its inputs would pass any comparison, so rule that out."""
+    assert all(np.isfinite(widened(value)).all() for value in outputs)
+    assert any(
+        one.shape != other.shape or not np.allclose(one, other, 10 * tolerance, 10 * tolerance)
+        for one, other in zip(outputs, other_outputs, strict=True)
+    ), "the outputs barely depend on the inputs"

@@ -1,6 +1,6 @@
 """Descriptions of a case's inputs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -30,6 +30,11 @@ class Operand:
     def declaration(self, name, case_dtype):
         dynamic = [axis for axis, size in enumerate(self.shape) if isinstance(size, DynamicSize)]
         return Input(name, tuple(map(int, self.shape)), self.dtype or case_dtype, tuple(dynamic))
+
+    def grown(self, step):
+        """The same operand with `step` added to each dynamic dim."""
+        sizes = (dyn(size + step) if isinstance(size, DynamicSize) else size for size in self.shape)
+        return replace(self, shape=tuple(sizes))
 
     def draw(self, name, case_dtype, seed=0):
         dtype = self.dtype or case_dtype

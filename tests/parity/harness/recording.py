@@ -56,12 +56,12 @@ def draw(operands, dtype, seed):
     return {f"x{i}": operand.draw(f"x{i}", dtype, seed) for i, operand in enumerate(operands)}
 
 
-def record(function, operand_sets, dtype, program_format, folder, steps=None):
+def record(function, operand_sets, dtype, program_format, folder, steps=None, gain=1.0):
     """Saves one program, and runs it once for each set of operands."""
     if dtype in HALVES:
-        return record_half(function, operand_sets, dtype, program_format, folder, steps)
+        return record_half(function, operand_sets, dtype, program_format, folder, steps, gain)
     with traced(function, operand_sets[0], dtype, program_format) as (program, feeds, outputs):
-        state = saving.initial_state(program)
+        state = saving.initial_state(program, gain)
         saving.save_program(program, feeds, outputs, folder)
         saving.save_state(state, folder)
         recording = Recording(program_format.program_file(folder), op_names(program), [], [])
@@ -73,14 +73,14 @@ def record(function, operand_sets, dtype, program_format, folder, steps=None):
     return recording
 
 
-def record_half(function, operand_sets, dtype, program_format, folder, steps):
+def record_half(function, operand_sets, dtype, program_format, folder, steps, gain):
     """Paddle has few half-precision CPU kernels, so it runs float32 on the rounded values."""
     recording = Recording(program_format.program_file(folder), set(), [], [])
 
     with traced(function, operand_sets[0], "float32", program_format) as (program, _, outputs):
         state = {
             name: widened(to_storage(value, dtype)) if value.dtype == "float32" else value
-            for name, value in saving.initial_state(program).items()
+            for name, value in saving.initial_state(program, gain).items()
         }
         for seed, operands in enumerate(operand_sets):
             saving.load_state(state)

@@ -1,0 +1,62 @@
+"""Programs that other people published, with their real weights where the corpus has them."""
+
+import csv
+import os
+from pathlib import Path
+
+import pytest
+
+from corpus_programs import NOT_RUN, PROGRAMS, seeded_weight
+from harness.compare import assert_depends_on_inputs
+from harness.recording import Run
+from harness.saved import loaded
+from harness.whole_model import MODEL_TOLERANCE, assert_model_matches
+from paddle_models import saving
+from paddle_models.seeded import generator
+
+DEFAULT_CORPUS = Path(__file__).resolve().parents[3] / "shared" / "corpus"
+HOST_OPS = ("multiclass_nms3", "viterbi_decode")
+
+
+@pytest.fixture(scope="module")
+def program_files():
+    corpus = Path(os.environ.get("GRAPHC_CORPUS", DEFAULT_CORPUS))
+    if not (corpus / "MANIFEST.tsv").exists():
+        pytest.skip(f"no corpus at {corpus}")
+    with (corpus / "MANIFEST.tsv").open() as manifest:
+        rows = csv.DictReader(manifest, delimiter="\t")
+        return {row["name"]: corpus / row["name"] / row["file"] for row in rows}
+
+
+def load_weights(saved, program_file, gain, folder):
+    """Gives Paddle the real weights or seeded ones, and returns graphc's flags for the same."""
+    real = program_file.with_suffix(".pdiparams")
+    if real.exists():
+        saved.read_weights(real)
+        return []
+    shapes = saved.state_shapes()
+    state = {name: seeded_weight(name, shape, gain) for name, shape in shapes.items()}
+    saving.load_state(state)
+    saving.save_state(state, folder)
+    return ["--params", folder / "model.pdiparams"] if state else []
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_program(name, program_files, graphc, tmp_path):
+    program = PROGRAMS[name]
+    with loaded(program_files[name]) as saved:
+        flags = load_weights(saved, program_files[name], program.gain, tmp_path)
+
+        def run_in_paddle(size, seed):
+            inputs = program.draw_inputs(generator(name, seed), *size)
+            return Run(inputs, saved.run(inputs))
+
+        runs = [run_in_paddle(size, seed) for seed, size in enumerate(program.sizes)]
+        other = runs[1] if program.sizes_are_values else run_in_paddle(program.sizes[0], len(runs))
+    assert_depends_on_inputs(runs[0].expected, other.expected, MODEL_TOLERANCE)
+    assert_model_matches(graphc, program_files[name], runs, tmp_path, *flags, host_ops=HOST_OPS)
+    (tmp_path / "model.pdiparams").unlink(missing_ok=True)  # up to 300 MB
+
+
+def test_every_program_is_accounted_for(program_files):
+    assert sorted(program_files) == sorted([*PROGRAMS, *NOT_RUN])
