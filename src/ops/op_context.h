@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -31,7 +32,8 @@ using Tensors = std::vector<Value>;
 class OpContext {
 public:
   OpContext(Builder& builder, const Program& program, const Op& op, const OpRow& row,
-            std::vector<Tensors> operands, std::vector<bool> used_results);
+            std::vector<Tensors> operands, std::vector<bool> used_results,
+            std::function<Value()> random_stream);
 
   Builder& builder() const { return builder_; }
   /// The row's name, so `add` for `add_` too.
@@ -67,6 +69,9 @@ public:
   /// The dtype that an attribute names, or `fallback` if it is absent or undefined.
   DType dtype_attribute(std::string_view attribute, DType fallback) const;
 
+  /// An int64 scalar that differs for each op, seed, step and iteration of a loop.
+  Value random_stream() const { return random_stream_(); }
+
   // Results. One that is left unset must be unused.
 
   size_t result_count() const { return results_.size(); }
@@ -97,6 +102,7 @@ private:
   const OpRow& row_;
   std::vector<Tensors> operands_;
   std::vector<bool> used_results_;
+  std::function<Value()> random_stream_;
   std::vector<Tensors> results_;
 };
 
