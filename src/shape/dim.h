@@ -75,6 +75,7 @@ struct Atom {
   int64_t complexity = 1;
   bool has_index = false;
   bool nonnegative = false;
+  std::optional<Dim> upper_bound;  ///< Free of index symbols; kept only for atoms that have some.
 };
 using AtomPointer = std::shared_ptr<const Atom>;
 

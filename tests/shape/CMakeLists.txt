@@ -1,0 +1,1 @@
+graphc_tests(shape graphc_shape)
