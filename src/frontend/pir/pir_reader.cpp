@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "frontend/pir/json.h"
+#include "support/json_reader.h"
 #include "frontend/pir/tagged_values.h"
 #include "frontend/program_builder.h"
 #include "program/limits.h"

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "frontend/pir/json.h"
+#include "support/json_reader.h"
 #include "program/program.h"
 
 namespace graphc {

@@ -1,4 +1,4 @@
-#include "frontend/pir/json.h"
+#include "support/json_reader.h"
 
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
@@ -8,7 +8,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "program/limits.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -17,8 +16,8 @@ namespace {
 
 using Kind = JsonTape::Kind;
 
-/// Each nested block adds six levels; the rest is room for types and attributes.
-constexpr size_t max_json_depth = 6 * (max_block_depth + 1) + 64;
+/// Enough for the most deeply nested program that is read, whose blocks add six levels each.
+constexpr size_t max_json_depth = 512;
 
 /// RapidJSON's handler. The method names are the library's.
 class TapeWriter : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TapeWriter> {
@@ -75,7 +74,7 @@ private:
   }
 
   bool completed(uint32_t index) {
-    if (open_.size() == path_.size() + 1 && inside_streamed_array()) {
+    if (consume_ && open_.size() == path_.size() + 1 && inside_streamed_array()) {
       consume_(JsonValue(tape_, index));
       tape_.strings.resize(tape_.nodes[index].text.start);
       tape_.nodes.resize(index);
@@ -102,8 +101,8 @@ private:
 [[noreturn]] void throw_syntax_error(std::string_view text, size_t stopped_at,
                                      const rapidjson::ParseResult& result) {
   if (result.Code() == rapidjson::kParseErrorTermination) {
-    throw InputError("it is nested too deeply at offset {}; the limit is {} nested blocks",
-                     result.Offset(), max_block_depth);
+    throw InputError("it is nested too deeply at offset {}; the limit is {} levels",
+                     result.Offset(), max_json_depth);
   }
   if (stopped_at >= text.size()) {
     throw InputError("it is cut off: the JSON ends unfinished at offset {}", text.size());
@@ -124,6 +123,11 @@ void JsonValue::expect(Kind kind, std::string_view description) const {
 std::string_view JsonValue::text() const {
   expect(Kind::string, "a string");
   return tape_->view(node().text);
+}
+
+bool JsonValue::boolean() const {
+  expect(Kind::boolean, "true or false");
+  return integer() != 0;
 }
 
 int64_t JsonValue::integer() const {
@@ -164,6 +168,15 @@ JsonValue JsonValue::operator[](std::string_view key) const {
   throw InputError("the field \"{}\" is missing", key);
 }
 
+std::vector<JsonValue> JsonValue::members() const {
+  expect(Kind::object, "an object");
+  std::vector<JsonValue> members;
+  for (uint32_t member = index_ + 1; member != node().end; member = tape_->nodes[member].end) {
+    members.emplace_back(*tape_, member);
+  }
+  return members;
+}
+
 JsonValue JsonValue::at(size_t position) const {
   size_t count = 0;
   for (const JsonValue element : *this) {
@@ -186,5 +199,7 @@ JsonTape parse_json(std::string_view text, const std::vector<std::string_view>& 
   if (result.IsError()) throw_syntax_error(text, stream.Tell(), result);
   return writer.take_tape();
 }
+
+JsonTape parse_json(std::string_view text) { return parse_json(text, {}, nullptr); }
 
 }  // namespace graphc

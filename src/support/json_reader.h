@@ -39,6 +39,7 @@ public:
 
   bool is(Kind kind) const { return node().kind == kind; }
   std::string_view text() const;
+  bool boolean() const;
   /// Also takes a bool, and a float without a fraction.
   int64_t integer() const;
   double real() const;
@@ -46,6 +47,9 @@ public:
   std::optional<JsonValue> find(std::string_view key) const;
   JsonValue operator[](std::string_view key) const;
   JsonValue at(size_t position) const;
+  /// An object's values, each of which knows its `key`.
+  std::vector<JsonValue> members() const;
+  std::string_view key() const { return tape_->view(node().key); }
 
   // A value is its own iterator over an array's elements.
   JsonValue begin() const;
@@ -61,6 +65,9 @@ private:
   const JsonTape* tape_;
   uint32_t index_;
 };
+
+/// The document is the value at index 0. Throws InputError with the offset.
+JsonTape parse_json(std::string_view text);
 
 /// Parses `text`. Each element of the array at `path` (keys, with "" for an array's first element)
 /// goes to `consume` as soon as it is complete, and is not kept: memory stays small however long

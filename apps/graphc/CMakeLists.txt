@@ -1,0 +1,7 @@
+find_package(CLI11 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(graphc ${sources})
+set_target_properties(graphc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(graphc PRIVATE graphc_driver CLI11::CLI11)
+target_link_options(graphc PRIVATE -Wl,--unresolved-symbols=ignore-all -Wl,-z,lazy)

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "command.h"
+
+namespace graphc::cli {
+
+// Each is defined in the file of its name.
+Command compile_command();
+Command completion_command();
+Command diff_command();
+Command explain_command();
+Command keys_command();
+Command ops_command();
+Command viz_command();
+
+/// `graphc` itself, with all the subcommands.
+Command root_command();
+
+}  // namespace graphc::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "command.h"
+
+namespace graphc::cli {
+
+// Flags that several subcommands share. resolve_options gives them their meaning.
+
+Flag model_flag();
+Flag json_flag();
+/// Taken before or after any subcommand.
+Flags global_flags();
+/// Where the cache is and how large it may grow.
+Flags cache_location_flags();
+/// For a command that takes a MODEL: targets, shapes, filters, the strategy and the cache.
+Flags build_flags();
+
+// For commands that execute a program.
+Flag device_flag();
+Flag seed_flag();
+/// --input, --random-inputs, --seed and --params.
+Flags input_flags();
+/// --steps and --save-params.
+Flags training_flags();
+
+/// A size such as "5G" or "512KiB"; units are powers of 1024. `origin` names it in an InputError.
+uint64_t parse_size(const std::string& text, const std::string& origin);
+
+/// Flags beat the strategy file, which beats the environment. Throws InputError.
+Options resolve_options(const Arguments& arguments, BuildLog& log);
+
+}  // namespace graphc::cli

@@ -1,0 +1,80 @@
+#include <csignal>
+#include <new>
+#include <system_error>
+
+#include "command_line.h"
+#include "commands.h"
+#include "common_flags.h"
+#include "driver/version.h"
+#include "support/text.h"
+
+namespace graphc::cli {
+namespace {
+
+ExitCode dispatch(const std::vector<std::string>& words, Invocation& invocation) {
+  const Command root = root_command();
+  CommandLine line = parse_command_line(root, words);
+  if (line.command == nullptr) {
+    invocation.print(line.wants_version ? describe_versions() : line.help);
+    return ExitCode::success;
+  }
+  invocation.arguments = std::move(line.arguments);
+  invocation.terminal = Terminal(invocation.arguments.has("--quiet"));
+  invocation.log.on_progress = [&](size_t done, size_t total) {
+    invocation.terminal.show_progress("Compiling kernels", done, total);
+  };
+  invocation.options = resolve_options(invocation.arguments, invocation.log);
+  return line.command->run(invocation);
+}
+
+Error as_bug(std::string_view cause, const std::vector<std::string>& words) {
+  return {ExitCode::bug,
+          fmt::format("{}\nThis is a bug in graphc. To reproduce it, keep the input files and "
+                      "run: graphc {}",
+                      cause, printable(join(words, " ")))};
+}
+
+/// The exception that is being handled, as the user is to see it.
+Error current_error(const std::vector<std::string>& words) {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error.exit_code() == ExitCode::bug ? as_bug(error.what(), words) : error;
+  } catch (const std::bad_alloc&) {
+    return MachineError("out of memory. Free some, raise the limit, or use smaller shapes");
+  } catch (const std::system_error& error) {
+    return MachineError("{}. Check the permissions and limits of this machine",
+                        printable(error.what()));
+  } catch (const std::exception& error) {
+    return as_bug(printable(error.what()), words);
+  }
+}
+
+ExitCode run(const std::vector<std::string>& words) {
+  Invocation invocation;
+  try {
+    const ExitCode code = dispatch(words, invocation);
+    invocation.show_warnings();
+    invocation.terminal.clear_progress();
+    if (invocation.arguments.has("--time-passes")) {
+      Terminal().note(format_pass_times(invocation.log));
+    }
+    return code;
+  } catch (const std::exception&) {
+    const Error error = current_error(words);
+    invocation.show_warnings();
+    invocation.terminal.fail(error.what());
+    return error.exit_code();
+  }
+}
+
+}  // namespace
+}  // namespace graphc::cli
+
+int main(int argc, char** argv) {
+  // A closed pipe or a file size limit becomes a failed write, which is handled where it happens.
+  // Ctrl-C keeps its default: every file is published by a rename, so any moment is safe to stop.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  return static_cast<int>(graphc::cli::run({argv + 1, argv + argc}));
+}

@@ -1,0 +1,183 @@
+#include <pwd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <set>
+
+#include "common_flags.h"
+#include "support/text.h"
+
+namespace graphc::cli {
+namespace {
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return text;
+}
+
+bool environment_switch(const char* name, bool fallback) {
+  const std::string value = lower_case(environment(name));
+  if (value.empty()) return fallback;
+  for (const char* yes : {"1", "true", "t", "yes", "y", "on"}) {
+    if (value == yes) return true;
+  }
+  for (const char* no : {"0", "false", "f", "no", "n", "off"}) {
+    if (value == no) return false;
+  }
+  throw InputError("{} should be true or false, not '{}'", name, printable(environment(name)));
+}
+
+Strategy resolve_strategy(const Arguments& arguments, BuildLog& log) {
+  Strategy strategy;
+  strategy.filter.allowed = parse_op_list(environment("FLAGS_allow_cinn_ops"));
+  strategy.filter.denied = parse_op_list(environment("FLAGS_deny_cinn_ops"));
+  if (arguments.has("--strategy")) log.warn(read_strategy(arguments.text("--strategy"), strategy));
+
+  if (arguments.has("--allow-ops")) {
+    strategy.filter.allowed = parse_op_list(join(arguments.all("--allow-ops"), ";"));
+  }
+  if (arguments.has("--deny-ops")) {
+    strategy.filter.denied = parse_op_list(join(arguments.all("--deny-ops"), ";"));
+  }
+  if (arguments.has("--eligible")) {
+    strategy.filter.cinn_deny_list = arguments.text("--eligible") == "cinn";
+  }
+  if (arguments.has("--fast-math")) strategy.fast_math = true;
+  return strategy;
+}
+
+std::vector<std::string> parse_architectures(const std::vector<std::string>& given) {
+  std::vector<std::string> names = split(join(given, ","), ",; ");
+  if (names.empty()) throw InputError("--arch needs an architecture, such as sm_90");
+  // By length first, so that sm_100 follows sm_90.
+  std::sort(names.begin(), names.end(), [](const std::string& a, const std::string& b) {
+    return std::pair(a.size(), a) < std::pair(b.size(), b);
+  });
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+ShapeOverride parse_shape(const std::string& text) {
+  const size_t equals = text.rfind('=');
+  const std::string dims = equals == std::string::npos ? "" : text.substr(equals + 1);
+  const bool has_gap = dims.starts_with(',') || dims.find(",,") != std::string::npos;
+  if (equals == std::string::npos || equals == 0 || has_gap) {
+    throw InputError("--shape takes NAME=DIMS, such as x=1,3,224,224 or x=N,3,H,W, not '{}'",
+                     printable(text));
+  }
+  return {text.substr(0, equals), split(dims, ", []()")};
+}
+
+/// In name order: the order of the flags means nothing.
+std::vector<ShapeOverride> parse_shapes(const std::vector<std::string>& given) {
+  std::map<std::string, ShapeOverride> by_input;
+  for (const std::string& text : given) {
+    const ShapeOverride shape = parse_shape(text);
+    if (by_input.try_emplace(shape.input, shape).first->second.dims != shape.dims) {
+      throw InputError("--shape gives '{}' two different shapes", printable(shape.input));
+    }
+  }
+  std::vector<ShapeOverride> shapes;
+  for (const auto& [input, shape] : by_input) shapes.push_back(shape);
+  return shapes;
+}
+
+std::string default_cache_folder() {
+  if (std::string chosen = environment("GRAPHC_CACHE_DIR"); !chosen.empty()) return chosen;
+  if (const std::string caches = environment("XDG_CACHE_HOME"); !caches.empty()) {
+    return caches + "/graphc";
+  }
+  std::string home = environment("HOME");
+  if (const passwd* user = home.empty() ? getpwuid(getuid()) : nullptr) home = user->pw_dir;
+  return home + "/.cache/graphc";
+}
+
+CacheOptions resolve_cache(const Arguments& arguments) {
+  CacheOptions cache;
+  cache.enabled =
+      !arguments.has("--no-cache") && environment_switch("FLAGS_enable_cinn_compile_cache", true);
+  cache.folder = arguments.text("--cache-dir");
+  if (cache.folder.empty()) cache.folder = default_cache_folder();
+  if (arguments.has("--cache-max-size")) {
+    cache.max_bytes = parse_size(arguments.text("--cache-max-size"), "--cache-max-size");
+  } else if (const std::string size = environment("GRAPHC_CACHE_MAX_SIZE"); !size.empty()) {
+    cache.max_bytes = parse_size(size, "GRAPHC_CACHE_MAX_SIZE");
+  }
+  cache.read_only =
+      arguments.has("--cache-read-only") || environment_switch("GRAPHC_CACHE_READ_ONLY", false);
+  cache.remote_url = arguments.text("--remote-cache", environment("GRAPHC_REMOTE_CACHE"));
+  cache.remote_token = environment("GRAPHC_REMOTE_TOKEN");
+  cache.require_cached = arguments.has("--require-cached");
+  if (cache.require_cached && !cache.enabled) {
+    throw InputError(
+        "--require-cached needs the cache, which {} turns off",
+        arguments.has("--no-cache") ? "--no-cache" : "FLAGS_enable_cinn_compile_cache");
+  }
+  return cache;
+}
+
+RunOptions resolve_run(const Arguments& arguments) {
+  RunOptions run;
+  std::set<std::string> names;
+  for (const std::string& text : arguments.all("--input")) {
+    const size_t equals = text.find('=');
+    if (equals == std::string::npos || equals == 0 || equals + 1 == text.size()) {
+      throw InputError("--input takes NAME=FILE.npy, not '{}'", printable(text));
+    }
+    const std::string name = text.substr(0, equals);
+    if (!names.insert(name).second) throw InputError("--input gives '{}' twice", printable(name));
+    run.inputs.emplace_back(name, text.substr(equals + 1));
+  }
+  run.random_inputs = arguments.has("--random-inputs");
+  run.seed = static_cast<uint64_t>(arguments.integer("--seed", 0));
+  run.params = arguments.text("--params");
+  run.save_params = arguments.text("--save-params");
+  run.device = arguments.text("--device");
+  if (arguments.has("--steps")) run.steps = arguments.integer("--steps", 1, 1);
+  return run;
+}
+
+}  // namespace
+
+uint64_t parse_size(const std::string& text, const std::string& origin) {
+  const char* end = text.data() + text.size();
+  double amount = -1;
+  const char* unit_start = std::from_chars(text.data(), end, amount).ptr;
+  const std::string unit = lower_case(join(split({unit_start, end}, " "), ""));
+  double scale = 1;
+  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
+    const bool matches = unit == prefix || unit == prefix + "b" ||
+                         (!prefix.empty() && (unit == prefix + "i" || unit == prefix + "ib"));
+    if (matches && amount >= 0 && amount * scale < 0x1p63) {
+      return static_cast<uint64_t>(amount * scale);
+    }
+    scale *= 1024;
+  }
+  throw InputError("{} takes a size such as 500M or 5G, not '{}'", origin, printable(text));
+}
+
+Options resolve_options(const Arguments& arguments, BuildLog& log) {
+  constexpr int most_jobs = 4096;
+  Options options;
+  options.architectures_given = arguments.has("--arch");
+  if (options.architectures_given) {
+    options.architectures = parse_architectures(arguments.all("--arch"));
+  }
+  options.shapes = parse_shapes(arguments.all("--shape"));
+  options.strategy = resolve_strategy(arguments, log);
+  options.jobs = static_cast<int>(arguments.integer("--jobs", 0, 1, most_jobs));
+  options.cache = resolve_cache(arguments);
+  options.run = resolve_run(arguments);
+  return options;
+}
+
+}  // namespace graphc::cli

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "codegen/generate.h"
+#include "driver/strategy.h"
+#include "ops/lower_program.h"
+
+namespace graphc {
+
+struct CacheOptions {
+  /// Off: no reads or writes, no deduplication, one thread.
+  bool enabled = true;
+  std::string folder;
+  uint64_t max_bytes = uint64_t{5} << 30;
+  bool read_only = false;
+  std::string remote_url;    ///< Empty for none.
+  std::string remote_token;  ///< From GRAPHC_REMOTE_TOKEN.
+  bool require_cached = false;
+};
+
+struct RunOptions {
+  std::vector<std::pair<std::string, std::string>> inputs;  ///< A name and a .npy file.
+  bool random_inputs = false;
+  uint64_t seed = 0;
+  std::string params;       ///< Empty: look beside the program.
+  std::string save_params;  ///< Empty: do not save.
+  std::string device;       ///< "emulator", "cuda", "reference", or empty to choose.
+  std::optional<int64_t> steps;
+};
+
+/// The flags, the strategy file and the environment, merged. No stage reads those itself.
+struct Options {
+  std::vector<std::string> architectures = {"sm_90"};  ///< Sorted, without repeats.
+  bool architectures_given = false;
+  std::vector<ShapeOverride> shapes;
+  Strategy strategy;
+  int jobs = 0;  ///< 0: as many as help.
+  CacheOptions cache;
+  RunOptions run;
+
+  CodegenOptions codegen(const std::string& arch) const {
+    return {arch, strategy.fast_math, strategy.block_size};
+  }
+};
+
+/// Every option that a compiled plan or its warnings depend on, one `name value` a line. Equal
+/// text and an equal program file give an equal plan.
+std::string describe_build(const Options& options);
+
+}  // namespace graphc

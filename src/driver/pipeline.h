@@ -1,0 +1,28 @@
+#pragma once
+
+#include "driver/build_log.h"
+#include "driver/options.h"
+#include "frontend/model_file.h"
+#include "plan/build_plan.h"
+
+namespace graphc {
+
+/// What reports say of a program besides its plan.
+struct ProgramFacts {
+  ProgramFormat format = ProgramFormat::pir;
+  int shape_cache_hits = 0;
+};
+
+struct PlannedProgram {
+  ProgramFacts facts;
+  BuiltPlan built;
+};
+
+/// Reads, filters, lowers and fuses. Uses neither the cache nor NVRTC; driver/compile.h goes on
+/// from here. Throws InputError, with the file's name.
+PlannedProgram plan_program(const ModelFile& file, const Options& options, BuildLog& log);
+
+/// The program as unfused primitives, for the reference evaluator.
+Plan plan_reference_program(const ModelFile& file, const Options& options, BuildLog& log);
+
+}  // namespace graphc
