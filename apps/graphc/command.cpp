@@ -1,7 +1,6 @@
 #include "command.h"
 
 #include <charconv>
-#include <utility>
 
 #include "support/text.h"
 
@@ -47,7 +46,7 @@ void Invocation::print(std::string_view text) {
 }
 
 void Invocation::show_warnings() {
-  for (const std::string& warning : std::exchange(log.warnings, {})) terminal.warn(warning);
+  for (const std::string& warning : log.take_warnings()) terminal.warn(warning);
 }
 
 }  // namespace graphc::cli

@@ -25,9 +25,6 @@ Flags input_flags();
 /// --steps and --save-params.
 Flags training_flags();
 
-/// A size such as "5G" or "512KiB"; units are powers of 1024. `origin` names it in an InputError.
-uint64_t parse_size(const std::string& text, const std::string& origin);
-
 /// Flags beat the strategy file, which beats the environment. Throws InputError.
 Options resolve_options(const Arguments& arguments, BuildLog& log);
 

@@ -20,7 +20,7 @@ ExitCode dispatch(const std::vector<std::string>& words, Invocation& invocation)
   }
   invocation.arguments = std::move(line.arguments);
   invocation.terminal = Terminal(invocation.arguments.has("--quiet"));
-  invocation.log.on_progress = [&](size_t done, size_t total) {
+  invocation.log.on_progress = [&](int done, int total) {
     invocation.terminal.show_progress("Compiling kernels", done, total);
   };
   invocation.options = resolve_options(invocation.arguments, invocation.log);

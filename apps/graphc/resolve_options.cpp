@@ -1,8 +1,4 @@
-#include <pwd.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <set>
 
@@ -91,31 +87,16 @@ std::vector<ShapeOverride> parse_shapes(const std::vector<std::string>& given) {
   return shapes;
 }
 
-std::string default_cache_folder() {
-  if (std::string chosen = environment("GRAPHC_CACHE_DIR"); !chosen.empty()) return chosen;
-  if (const std::string caches = environment("XDG_CACHE_HOME"); !caches.empty()) {
-    return caches + "/graphc";
-  }
-  std::string home = environment("HOME");
-  if (const passwd* user = home.empty() ? getpwuid(getuid()) : nullptr) home = user->pw_dir;
-  return home + "/.cache/graphc";
-}
-
 CacheOptions resolve_cache(const Arguments& arguments) {
-  CacheOptions cache;
+  CacheOptions cache = cache_options_from_environment();
   cache.enabled =
       !arguments.has("--no-cache") && environment_switch("FLAGS_enable_cinn_compile_cache", true);
-  cache.folder = arguments.text("--cache-dir");
-  if (cache.folder.empty()) cache.folder = default_cache_folder();
+  if (!arguments.text("--cache-dir").empty()) cache.directory = arguments.text("--cache-dir");
   if (arguments.has("--cache-max-size")) {
     cache.max_bytes = parse_size(arguments.text("--cache-max-size"), "--cache-max-size");
-  } else if (const std::string size = environment("GRAPHC_CACHE_MAX_SIZE"); !size.empty()) {
-    cache.max_bytes = parse_size(size, "GRAPHC_CACHE_MAX_SIZE");
   }
-  cache.read_only =
-      arguments.has("--cache-read-only") || environment_switch("GRAPHC_CACHE_READ_ONLY", false);
-  cache.remote_url = arguments.text("--remote-cache", environment("GRAPHC_REMOTE_CACHE"));
-  cache.remote_token = environment("GRAPHC_REMOTE_TOKEN");
+  if (arguments.has("--cache-read-only")) cache.read_only = true;
+  cache.remote.url = arguments.text("--remote-cache", cache.remote.url);
   cache.require_cached = arguments.has("--require-cached");
   if (cache.require_cached && !cache.enabled) {
     throw InputError(
@@ -147,23 +128,6 @@ RunOptions resolve_run(const Arguments& arguments) {
 }
 
 }  // namespace
-
-uint64_t parse_size(const std::string& text, const std::string& origin) {
-  const char* end = text.data() + text.size();
-  double amount = -1;
-  const char* unit_start = std::from_chars(text.data(), end, amount).ptr;
-  const std::string unit = lower_case(join(split({unit_start, end}, " "), ""));
-  double scale = 1;
-  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
-    const bool matches = unit == prefix || unit == prefix + "b" ||
-                         (!prefix.empty() && (unit == prefix + "i" || unit == prefix + "ib"));
-    if (matches && amount >= 0 && amount * scale < 0x1p63) {
-      return static_cast<uint64_t>(amount * scale);
-    }
-    scale *= 1024;
-  }
-  throw InputError("{} takes a size such as 500M or 5G, not '{}'", origin, printable(text));
-}
 
 Options resolve_options(const Arguments& arguments, BuildLog& log) {
   constexpr int most_jobs = 4096;

@@ -54,9 +54,9 @@ void Terminal::fail(std::string_view message) {
   report(fmt::format("graphc: {} {}", error_style_.bad("error:"), message));
 }
 
-void Terminal::show_progress(std::string_view activity, size_t done, size_t total) {
+void Terminal::show_progress(std::string_view activity, int done, int total) {
   if (!redraws_ || total == 0) return;
-  constexpr size_t width = 24;
+  constexpr int width = 24;
   std::fputs(fmt::format("{}{} [{:<{}}] {}/{}", erase_line, activity,
                          std::string(width * done / total, '='), width, done, total)
                  .c_str(),

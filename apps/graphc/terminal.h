@@ -25,7 +25,7 @@ public:
   void fail(std::string_view message);
 
   /// One line that is redrawn in place, on a terminal only. The next output removes it.
-  void show_progress(std::string_view activity, size_t done, size_t total);
+  void show_progress(std::string_view activity, int done, int total);
   void clear_progress();
 
 private:

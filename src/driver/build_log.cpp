@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <ctime>
+#include <utility>
 
 namespace graphc {
 namespace {
@@ -15,6 +16,24 @@ std::string format_row(const BuildLog::PassTime& pass) {
 }
 
 }  // namespace
+
+void BuildLog::warn(const std::string& warning) {
+  const std::lock_guard lock(mutex_);
+  warnings_.push_back(warning);
+}
+
+void BuildLog::warn(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) warn(warning);
+}
+
+std::function<void(const std::string&)> BuildLog::warning_sink() {
+  return [this](const std::string& warning) { warn(warning); };
+}
+
+std::vector<std::string> BuildLog::take_warnings() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(warnings_, {});
+}
 
 PassTimer::PassTimer(BuildLog& log, std::string name)
     : log_(log),

@@ -2,28 +2,35 @@
 
 #include <chrono>
 #include <functional>
+#include <mutex>
 #include <string>
 #include <vector>
 
 namespace graphc {
 
 /// What a build has to say besides its result. The command line decides what to show.
-/// Only one thread may use it at a time.
-struct BuildLog {
+class BuildLog {
+public:
   struct PassTime {
     std::string name;
     double wall_seconds = 0;
     double cpu_seconds = 0;  ///< Of all threads.
   };
 
-  std::vector<std::string> warnings;
   std::vector<PassTime> pass_times;
   /// Hears how many of the kernels that need compiling are done.
-  std::function<void(size_t done, size_t total)> on_progress = [](size_t, size_t) {};
+  std::function<void(int done, int total)> on_progress = [](int, int) {};
 
-  void warn(const std::vector<std::string>& more) {
-    warnings.insert(warnings.end(), more.begin(), more.end());
-  }
+  // Any thread may call these.
+  void warn(const std::string& warning);
+  void warn(const std::vector<std::string>& warnings);
+  std::function<void(const std::string&)> warning_sink();
+  /// The warnings since the last call.
+  std::vector<std::string> take_warnings();
+
+private:
+  std::mutex mutex_;
+  std::vector<std::string> warnings_;
 };
 
 /// Adds its own lifetime to the log as one pass.

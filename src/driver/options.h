@@ -6,22 +6,12 @@
 #include <utility>
 #include <vector>
 
+#include "cache/cache_options.h"
 #include "codegen/generate.h"
 #include "driver/strategy.h"
 #include "ops/lower_program.h"
 
 namespace graphc {
-
-struct CacheOptions {
-  /// Off: no reads or writes, no deduplication, one thread.
-  bool enabled = true;
-  std::string folder;
-  uint64_t max_bytes = uint64_t{5} << 30;
-  bool read_only = false;
-  std::string remote_url;    ///< Empty for none.
-  std::string remote_token;  ///< From GRAPHC_REMOTE_TOKEN.
-  bool require_cached = false;
-};
 
 struct RunOptions {
   std::vector<std::pair<std::string, std::string>> inputs;  ///< A name and a .npy file.
@@ -43,8 +33,8 @@ struct Options {
   CacheOptions cache;
   RunOptions run;
 
-  CodegenOptions codegen(const std::string& arch) const {
-    return {arch, strategy.fast_math, strategy.block_size};
+  CodegenOptions codegen() const {
+    return {architectures.front(), strategy.fast_math, strategy.block_size};
   }
 };
 

@@ -7,15 +7,11 @@
 
 namespace graphc {
 
-/// What reports say of a program besides its plan.
-struct ProgramFacts {
+struct PlannedProgram {
+  BuiltPlan built;
   ProgramFormat format = ProgramFormat::pir;
   int shape_cache_hits = 0;
-};
-
-struct PlannedProgram {
-  ProgramFacts facts;
-  BuiltPlan built;
+  std::vector<std::string> warnings;  ///< The log has them too.
 };
 
 /// Reads, filters, lowers and fuses. Uses neither the cache nor NVRTC; driver/compile.h goes on

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "plan/plan.h"
+
+namespace graphc {
+
+/// Visits steps in order, with a step's blocks right after it.
+void for_each_step(const std::vector<Step>& steps, const std::function<void(const Step&)>& visit);
+
+/// Such as "kernel" or "gemm".
+std::string_view step_kind_name(Step::Kind kind);
+/// Such as "fused" or "library".
+std::string_view op_class_name(PlanOp::Class op_class);
+
+/// Such as "float32[S0, 64]".
+std::string describe_type(const Plan& plan, const View& view);
+/// The names of the program's ops that a step computes.
+std::vector<std::string> op_names(const Plan& plan, const Step& step);
+/// Each name once, in order, such as "add, multiply x2, relu". Past `most` names it says how many
+/// more there are.
+std::string describe_ops(const std::vector<std::string>& names, size_t most = SIZE_MAX);
+
+/// For each group, the first step that launches it.
+std::vector<const Step*> first_launches(const Plan& plan);
+/// The size of each input that a kernel step reads and each output that it writes.
+Dim bytes_moved(const Plan& plan, const Step& step);
+
+/// The ops that share a name and a reason for staying out of kernels.
+struct LeftOutOps {
+  std::string op;
+  std::string reason;
+  int64_t count = 0;
+};
+
+/// Each loop body and both arms of a branch count once.
+struct PlanStatistics {
+  // Ops, apart from control flow.
+  int64_t fused = 0;
+  int64_t folded = 0;
+  int64_t library = 0;
+  int64_t unfused = 0;
+  std::vector<LeftOutOps> left_out;  ///< By name.
+
+  int64_t subgraphs = 0;
+  int64_t unique_groups = 0;
+  int64_t launches = 0;
+
+  struct Bytes {
+    int64_t fused = 0;
+    int64_t unfused = 0;  ///< With one kernel for each op.
+  };
+  std::optional<Bytes> bytes;  ///< Unless a dim is unknown.
+
+  int64_t total_ops() const { return fused + folded + library + unfused; }
+};
+
+PlanStatistics statistics_of(const Plan& plan);
+
+}  // namespace graphc
