@@ -1,6 +1,7 @@
 #include "frontend/file_kind.h"
 
 #include <fmt/core.h>
+#include <google/protobuf/io/coded_stream.h>
 
 #include <algorithm>
 #include <array>
@@ -23,12 +24,30 @@ bool is_archive(std::string_view head) {
          (head.size() > tar_magic_offset && head.substr(tar_magic_offset).starts_with("ustar"));
 }
 
-/// A ProgramDesc has no magic, but opens with block 0: a tag, a length, and then "index 0".
+/// Takes a varint off the front of `bytes`; 0 if there is none.
+uint32_t take_varint(std::string_view& bytes) {
+  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                                static_cast<int>(bytes.size()));
+  uint32_t value = 0;
+  if (!stream.ReadVarint32(&value)) return 0;
+  bytes.remove_prefix(stream.CurrentPosition());
+  return value;
+}
+
+/// A ProgramDesc has no magic, but holds block 0, which opens with "index 0". Paddle writes it
+/// first; other tools may put short fields before it.
 bool is_program_desc(std::string_view head) {
-  if (!head.starts_with('\x0a')) return false;
-  size_t at = 1;
-  while (at < head.size() && (head[at] & 0x80) != 0) ++at;
-  return at < head.size() && head.substr(at + 1).starts_with("\x08\x00"sv);
+  constexpr uint32_t block_tag = 0x0a;
+  constexpr uint32_t length_delimited = 2;
+  while (true) {
+    const uint32_t tag = take_varint(head);
+    const uint32_t number = take_varint(head);
+    if (tag == block_tag) return head.starts_with("\x08\x00"sv);
+    const uint32_t length = (tag & 7) == length_delimited ? number : 0;
+    if (tag <= block_tag || (tag & 7 & ~length_delimited) != 0 || length > head.size())
+      return false;
+    head.remove_prefix(length);
+  }
 }
 
 /// An ONNX model opens with its IR version, followed by another field of ModelProto.

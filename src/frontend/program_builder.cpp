@@ -1,5 +1,6 @@
 #include "frontend/program_builder.h"
 
+#include "frontend/implicit_outputs.h"
 #include "program/limits.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -54,6 +55,15 @@ Program ProgramBuilder::finish(OpBlock body) {
   for (const auto& [name, value] : updates_) program_.updates.push_back({name, value});
   for (auto& [column, output] : outputs_) program_.outputs.push_back(std::move(output));
   program_.body = std::move(body);
+  if (outputs_.empty()) {
+    for (const ValueId value : implicit_outputs(program_)) {
+      const auto name = names_.find(value);
+      program_.outputs.push_back({name != names_.end()
+                                      ? std::string(name->second)
+                                      : fmt::format("output_{}", program_.outputs.size()),
+                                  value});
+    }
+  }
   return std::move(program_);
 }
 

@@ -2,6 +2,8 @@
 
 #include <map>
 #include <string>
+#include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "program/program.h"
@@ -15,6 +17,11 @@ public:
 
   ValueId add_value(ValueType type);
   const ValueType& type(ValueId value) const { return program_.types[value]; }
+  size_t value_count() const { return program_.types.size(); }
+  void forget_values_from(size_t count) { program_.types.resize(count); }
+  /// The name that the value gets if it becomes an implicit output. It must outlive the builder.
+  void name_value(ValueId value, std::string_view name) { names_.emplace(value, name); }
+
   int32_t add_source_op(SourceOp op);
 
   // A name that is declared again means the same value.
@@ -26,6 +33,7 @@ public:
   bool has_outputs() const { return !outputs_.empty(); }
   void set_update(const std::string& parameter, ValueId value) { updates_[parameter] = value; }
 
+  /// A program that fetches nothing gets its implicit outputs.
   Program finish(OpBlock body);
 
 private:
@@ -35,6 +43,7 @@ private:
   std::map<std::string, ValueId> inputs_;
   std::map<std::string, ValueId> parameters_;
   std::map<std::string, ValueId> updates_;
+  std::unordered_map<ValueId, std::string_view> names_;
   std::multimap<int64_t, NamedValue> outputs_;
 };
 

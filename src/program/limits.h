@@ -14,7 +14,10 @@ inline constexpr int max_block_depth = 64;
 inline constexpr size_t max_rank = 16;
 inline constexpr int64_t max_elements = int64_t{1} << 48;
 
-/// Throws InputError if the rank, or the product of the positive dims, is past its limit.
+/// Whether the product of the positive dims is past its limit.
+bool exceeds_element_limit(const std::vector<int64_t>& dims);
+
+/// Throws InputError if the rank or the element count is past its limit.
 void check_shape_limits(const std::vector<int64_t>& dims);
 
 }  // namespace graphc
