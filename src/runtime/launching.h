@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "plan/plan.h"
+#include "runtime/device/device.h"
+
+namespace graphc {
+
+/// The values of a kernel step's key's symbols. `key_symbols` is symbols_of(key).
+Bindings bind_key_symbols(const std::vector<Symbol>& key_symbols, const Step& step,
+                          const Bindings& plan_symbols);
+
+/// Launches a plan's kernels on a device, and loads each variant when it is first needed.
+/// The plan and the device must outlive it.
+class Launcher {
+public:
+  /// Throws InputError if the plan has no kernels that the device can run.
+  Launcher(const Plan& plan, Device& device);
+
+  const std::string& architecture() const { return plan_.architectures.at(architecture_); }
+  const CompiledKernel& kernel_of(int32_t group) const;
+
+  /// `pointers` has the key's inputs and then its outputs. An empty grid launches nothing.
+  /// Returns whether it launched.
+  bool launch(int32_t group, const Variant& variant, const Bindings& key_symbols,
+              const std::vector<DeviceAddress>& pointers);
+
+  int loaded_count() const { return static_cast<int>(loaded_.size()); }
+
+private:
+  const Plan& plan_;
+  Device& device_;
+  size_t architecture_;
+  std::map<const Variant*, DeviceKernel> loaded_;
+};
+
+}  // namespace graphc

@@ -1,0 +1,169 @@
+#include "runtime/reference/primitives.h"
+
+#include <limits>
+
+#include "runtime/reference/scalar.h"
+#include "support/error.h"
+
+namespace graphc::reference {
+namespace {
+
+using Dims = std::vector<int64_t>;
+
+Array generate(const SizedNode& sized) {
+  const Node& node = *sized.node;
+  if (node.prim == Prim::size) {
+    return Array::filled(node.dtype, sized.shape, integer_cell(sized.dims[0]));
+  }
+  if (node.prim == Prim::constant) {
+    return Array::filled(node.dtype, sized.shape,
+                         is_float(node.dtype) ? real_cell(round_to(node.dtype, node.real()))
+                                              : integer_cell(wrap_to(node.dtype, node.bits)));
+  }
+  const int64_t axis = node.ints[0];
+  Array iota = Array::allocate(node.dtype, {sized.shape[axis]});
+  for (int64_t i = 0; i < sized.shape[axis]; ++i) iota.cells[i].integer = i;
+  iota.dims = sized.shape;
+  iota.strides.assign(sized.shape.size(), 0);
+  iota.strides[axis] = 1;
+  return iota;
+}
+
+/// An axis along which no operand varies is computed once and broadcast.
+Array map_elements(const SizedNode& sized, std::vector<Array> operands) {
+  Dims varying(sized.shape.size(), 1);
+  for (const Array& operand : operands) {
+    for (size_t axis = 0; axis < varying.size(); ++axis) {
+      if (operand.strides[axis] != 0 || sized.shape[axis] == 0) varying[axis] = sized.shape[axis];
+    }
+  }
+  std::vector<Cursor> cursors;
+  for (Array& operand : operands) {
+    operand.dims = varying;
+    cursors.emplace_back(operand);
+  }
+
+  const ScalarOp op{sized.node->prim, operands.back().dtype, sized.node->dtype};
+  Array result = Array::allocate(op.result, varying);
+  Operands cells{};
+  for (int64_t i = 0, count = result.count(); i < count; ++i) {
+    for (size_t k = 0; k < cursors.size(); ++k) cells[k] = cursors[k].next();
+    result.cells[i] = apply(op, cells);
+  }
+
+  for (size_t axis = 0; axis < varying.size(); ++axis) {
+    if (varying[axis] != sized.shape[axis]) result.strides[axis] = 0;
+  }
+  result.dims = sized.shape;
+  return result;
+}
+
+int64_t highest_integer(DType dtype) {
+  if (dtype == DType::boolean) return 1;
+  if (dtype == DType::u8) return UINT8_MAX;
+  return INT64_MAX >> (64 - 8 * dtype_size(dtype));
+}
+
+/// Repeats a binary primitive. Floats stay in double until a result is taken.
+class Accumulator {
+public:
+  Accumulator(Prim combiner, DType dtype)
+      : op_{combiner, is_float(dtype) ? DType::f64 : dtype, is_float(dtype) ? DType::f64 : dtype},
+        dtype_(dtype),
+        total_(identity()) {}
+
+  void add(Cell cell) { total_ = apply(op_, {total_, cell, Cell{}}); }
+  Cell result() const {
+    return is_float(dtype_) ? real_cell(round_to(dtype_, total_.real)) : total_;
+  }
+
+private:
+  Cell identity() const {
+    if (op_.prim == Prim::add || op_.prim == Prim::mul) {
+      const int neutral = op_.prim == Prim::add ? 0 : 1;
+      return is_float(dtype_) ? real_cell(neutral) : integer_cell(neutral);
+    }
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    if (is_float(dtype_)) return real_cell(op_.prim == Prim::min ? infinity : -infinity);
+    if (op_.prim == Prim::min) return integer_cell(highest_integer(dtype_));
+    const bool is_unsigned = dtype_ == DType::boolean || dtype_ == DType::u8;
+    return integer_cell(is_unsigned ? 0 : -highest_integer(dtype_) - 1);
+  }
+
+  ScalarOp op_;
+  DType dtype_;
+  Cell total_;
+};
+
+Array reduce(const SizedNode& sized, const Array& operand) {
+  const Node& node = *sized.node;
+  int64_t length = 1;
+  for (const int64_t axis : node.ints) length *= operand.dims[axis];
+  Array result = Array::allocate(node.dtype, sized.shape);
+  Cursor cursor(operand.with_axes_last(node.ints));
+  const Accumulator empty(combiner_of(node.prim), node.dtype);
+  for (int64_t row = 0, rows = result.count(); row < rows; ++row) {
+    Accumulator accumulator = empty;
+    for (int64_t i = 0; i < length; ++i) accumulator.add(cursor.next());
+    result.cells[row] = accumulator.result();
+  }
+  return result;
+}
+
+Array scan(const SizedNode& sized, const Array& operand) {
+  const Node& node = *sized.node;
+  const int64_t length = sized.shape[node.ints[0]];
+  Array result = Array::allocate(node.dtype, sized.shape);
+  Cursor source(operand.with_axes_last(node.ints));
+  Cursor destination(result.with_axes_last(node.ints));
+  for (int64_t left = result.count(); left > 0; left -= length) {
+    Accumulator accumulator(combiner_of(node.prim), node.dtype);
+    for (int64_t i = 0; i < length; ++i) {
+      accumulator.add(source.next());
+      destination.next() = accumulator.result();
+    }
+  }
+  return result;
+}
+
+Array multiply(const SizedNode& sized, const Array& a, const Array& b) {
+  const std::vector<Array> terms = product_terms(a, b);
+  Cursor left(terms[0]);
+  Cursor right(terms[1]);
+  Array result = Array::allocate(sized.node->dtype, sized.shape);
+  ensure(is_float(result.dtype), "a matmul is of floats");
+  for (int64_t i = 0, count = result.count(); i < count; ++i) {
+    double sum = 0;
+    for (int64_t k = 0; k < a.dims.back(); ++k) sum += left.next().real * right.next().real;
+    result.cells[i].real = round_to(result.dtype, sum);
+  }
+  return result;
+}
+
+}  // namespace
+
+std::vector<Array> product_terms(const Array& a, const Array& b) {
+  const auto with_axis = [](Array array, int64_t from_end, int64_t extent) {
+    array.dims.insert(array.dims.end() - from_end, extent);
+    array.strides.insert(array.strides.end() - from_end, 0);
+    return array;
+  };
+  const auto row_axis = static_cast<int64_t>(a.dims.size()) - 2;
+  return {with_axis(a, 1, b.dims.back()),
+          with_axis(b.with_axes_last({row_axis}), 2, a.dims[row_axis])};
+}
+
+Array evaluate_node(const SizedNode& sized, const std::vector<Array>& operands) {
+  const Prim prim = sized.node->prim;
+  if (prim == Prim::matmul) return multiply(sized, operands[0], operands[1]);
+  switch (family_of(prim)) {
+    case Family::generator: return generate(sized);
+    case Family::elementwise: return map_elements(sized, operands);
+    case Family::movement: return move_elements(sized, operands);
+    case Family::reduction: return reduce(sized, operands[0]);
+    case Family::scan: return scan(sized, operands[0]);
+    default: throw InputError("a function cannot hold a {}", prim_name(prim));
+  }
+}
+
+}  // namespace graphc::reference
