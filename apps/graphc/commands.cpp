@@ -17,6 +17,7 @@ Command root_command() {
               keys_command(),
               explain_command(),
               diff_command(),
+              run_command(),
               ops_command(),
               completion_command(),
           },

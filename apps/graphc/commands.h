@@ -11,6 +11,7 @@ Command diff_command();
 Command explain_command();
 Command keys_command();
 Command ops_command();
+Command run_command();
 Command viz_command();
 
 /// `graphc` itself, with all the subcommands.

@@ -14,9 +14,8 @@ namespace {
 /// An op that graphc could not lower may share its name with host code that it does not suit.
 bool is_executable(const Plan& plan, const Step& call) {
   const auto is_unsupported = [&](int32_t op) { return plan.ops.at(op).reason == "unsupported"; };
-  return !call.blocks.empty() ||
-         (has_host_code(call.name) &&
-          std::none_of(call.ops.begin(), call.ops.end(), is_unsupported));
+  return !call.blocks.empty() || (has_host_code(call.name) &&
+                                  std::none_of(call.ops.begin(), call.ops.end(), is_unsupported));
 }
 
 void find_unexecutable(const Plan& plan, const std::vector<Step>& steps,
@@ -62,7 +61,7 @@ Executor::Executor(Plan plan, Device* device, const ExecutorOptions& options)
   }
   find_update_targets();
   if (device != nullptr) {
-    launcher_.emplace(plan_, *device);
+    launcher_.emplace(plan_, *device, choose_architecture(plan_, *device));
     pool_.emplace(*device, options.reuse_buffers);
   }
 }

@@ -14,22 +14,21 @@ int architecture_number(const std::string& name) {
   return name.size() > 3 ? std::atoi(name.c_str() + 3) : 0;
 }
 
-/// The newest architecture that the device runs: a driver compiles older PTX for its own card.
+}  // namespace
+
 size_t choose_architecture(const Plan& plan, const Device& device) {
   const std::optional<std::string> own = device.arch();
   if (!own || plan.groups.empty()) return 0;
   std::optional<size_t> best;
   for (size_t i = 0; i < plan.architectures.size(); ++i) {
     const int number = architecture_number(plan.architectures[i]);
-    if (number > architecture_number(*own)) continue;
+    if (number > architecture_number(*own)) continue;  // A driver compiles older PTX itself.
     if (!best || number > architecture_number(plan.architectures[*best])) best = i;
   }
   if (best) return *best;
   throw InputError("the kernels are for {}, which {} cannot run; compile with --arch {}",
                    printable(join(plan.architectures, ", ")), device.name(), *own);
 }
-
-}  // namespace
 
 Bindings bind_key_symbols(const std::vector<Symbol>& key_symbols, const Step& step,
                           const Bindings& plan_symbols) {
@@ -40,9 +39,6 @@ Bindings bind_key_symbols(const std::vector<Symbol>& key_symbols, const Step& st
   }
   return bound;
 }
-
-Launcher::Launcher(const Plan& plan, Device& device)
-    : plan_(plan), device_(device), architecture_(choose_architecture(plan, device)) {}
 
 const CompiledKernel& Launcher::kernel_of(int32_t group) const {
   const std::vector<CompiledKernel>& kernels = plan_.groups.at(group).kernels;

@@ -13,13 +13,19 @@ namespace graphc {
 Bindings bind_key_symbols(const std::vector<Symbol>& key_symbols, const Step& step,
                           const Bindings& plan_symbols);
 
+/// The newest of the plan's architectures that a GPU can run, or the first for the emulator.
+/// Throws InputError if there is none.
+size_t choose_architecture(const Plan& plan, const Device& device);
+
 /// Launches a plan's kernels on a device, and loads each variant when it is first needed.
 /// The plan and the device must outlive it.
 class Launcher {
 public:
-  /// Throws InputError if the plan has no kernels that the device can run.
-  Launcher(const Plan& plan, Device& device);
+  /// `architecture` is an index into Plan::architectures.
+  Launcher(const Plan& plan, Device& device, size_t architecture)
+      : plan_(plan), device_(device), architecture_(architecture) {}
 
+  Device& device() const { return device_; }
   const std::string& architecture() const { return plan_.architectures.at(architecture_); }
   const CompiledKernel& kernel_of(int32_t group) const;
 

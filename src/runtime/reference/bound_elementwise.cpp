@@ -110,7 +110,7 @@ private:
     for (unsigned corner = 0; corner < 4; ++corner) {
       if (r[0] > 0) x[0].integer = corner & 1;
       if (r[1] > 0) x[1].integer = corner >> 1;
-      if (apply(op_, x).integer != value.integer) return 1;
+      if (compute(op_, x).integer != value.integer) return 1;
     }
     return 0;
   }

@@ -48,7 +48,7 @@ Array map_elements(const SizedNode& sized, std::vector<Array> operands) {
   Operands cells{};
   for (int64_t i = 0, count = result.count(); i < count; ++i) {
     for (size_t k = 0; k < cursors.size(); ++k) cells[k] = cursors[k].next();
-    result.cells[i] = apply(op, cells);
+    result.cells[i] = compute(op, cells);
   }
 
   for (size_t axis = 0; axis < varying.size(); ++axis) {
@@ -72,7 +72,7 @@ public:
         dtype_(dtype),
         total_(identity()) {}
 
-  void add(Cell cell) { total_ = apply(op_, {total_, cell, Cell{}}); }
+  void add(Cell cell) { total_ = compute(op_, {total_, cell, Cell{}}); }
   Cell result() const {
     return is_float(dtype_) ? real_cell(round_to(dtype_, total_.real)) : total_;
   }

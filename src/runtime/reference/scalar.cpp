@@ -110,7 +110,7 @@ double apply_to_reals(Prim prim, double a, double b, double c) {
   }
 }
 
-Cell apply(const ScalarOp& op, const Operands& operands) {
+Cell compute(const ScalarOp& op, const Operands& operands) {
   const auto [a, b, c] = operands;
   if (op.prim == Prim::cast) return convert(a, op.operand, op.result);
   if (op.prim == Prim::select) return a.integer != 0 ? b : c;

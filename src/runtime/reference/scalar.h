@@ -18,7 +18,7 @@ struct ScalarOp {
 
 /// A float result is computed in double and then rounded to its dtype, so that floors, comparisons
 /// and overflows fall as they do in float32 arithmetic.
-Cell apply(const ScalarOp& op, const Operands& operands);
+Cell compute(const ScalarOp& op, const Operands& operands);
 
 /// The result of an arithmetic primitive or a comparison (as 0 or 1), before rounding.
 double apply_to_reals(Prim prim, double a, double b, double c);
