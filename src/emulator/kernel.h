@@ -43,7 +43,7 @@ struct Launch {
 struct RunOptions {
   static constexpr uint64_t all = std::numeric_limits<uint64_t>::max();
 
-  int threads = 0;  ///< Host threads; 0 means the usable cores. Small launches take only one.
+  int threads = 0;  ///< Host threads; 0 means the usable cores, or one for a small launch.
   bool count_traffic = false;
 
   // Only the blocks in [first_block, end_block) run, and at most `sampled_blocks` of those, spread

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstring>
+#include <string_view>
+#include <type_traits>
+
+#include "emulator/addresses.h"
+#include "emulator/code.h"
+
+namespace graphc::emulator {
+
+enum class Access { load, store, atomic_load, atomic_store };
+
+/// One warp's load or store.
+struct Request {
+  Access access = Access::load;
+  const uint64_t* addresses = nullptr;  ///< One a lane.
+  LaneMask lanes = 0;
+  uint32_t bytes = 0;         ///< In each lane: a power of two, up to 32.
+  std::byte* data = nullptr;  ///< Each lane's bytes in turn, with room for idle lanes too.
+
+  bool is_store() const { return access == Access::store || access == Access::atomic_store; }
+  bool is_atomic() const { return access == Access::atomic_load || access == Access::atomic_store; }
+
+  /// Moves one lane's bytes to or from `memory`. `Bytes` is `bytes`.
+  template <uint32_t Bytes>
+  void move(int lane, std::byte* memory) const {
+    std::byte* mine = data + size_t{Bytes} * lane;
+    std::memcpy(is_store() ? memory : mine, is_store() ? mine : memory, Bytes);
+  }
+};
+
+/// Calls `visit` with a request's size as a compile-time constant.
+template <typename Visit>
+void with_constant_size(const Request& request, Visit visit) {
+  switch (request.bytes) {
+    case 1: return visit(std::integral_constant<uint32_t, 1>());
+    case 2: return visit(std::integral_constant<uint32_t, 2>());
+    case 4: return visit(std::integral_constant<uint32_t, 4>());
+    case 8: return visit(std::integral_constant<uint32_t, 8>());
+    case 16: return visit(std::integral_constant<uint32_t, 16>());
+    default: return visit(std::integral_constant<uint32_t, 32>());
+  }
+}
+
+/// Where a lane's access falls, for messages.
+struct Place {
+  std::string_view space;  ///< Such as "shared".
+  std::string_view name;   ///< A variable's; empty for a buffer.
+  uint64_t size = 0;
+  uint64_t offset = 0;
+};
+
+// Each throws a Violation.
+[[noreturn]] void report_wild_address(const Request& request, int lane, std::string_view space);
+/// For an access that is out of bounds or misaligned.
+[[noreturn]] void report_bad_offset(const Request& request, int lane, const Place& place);
+[[noreturn]] void report_unwritten(const Request& request, int lane, const Place& place);
+
+inline bool fits(uint64_t offset, uint32_t bytes, uint64_t size) {
+  return offset < size && size - offset >= bytes && (offset & (bytes - 1)) == 0;
+}
+
+/// A checked access to a variable.
+struct VariableAccess {
+  const Variable& variable;
+  uint32_t offset;
+
+  uint32_t in_segment() const { return variable.offset + offset; }
+  Place place(std::string_view space) const {
+    return {space, variable.name, variable.size, offset};
+  }
+};
+
+/// Finds a lane's variable by the address within its window, and checks bounds and alignment.
+inline VariableAccess locate(const Segment& segment, std::string_view space, const Request& request,
+                             int lane, uint64_t window) {
+  const uint64_t address = request.addresses[lane] - window;
+  const uint64_t index = address / variable_spacing;
+  if (index >= segment.variables.size()) report_wild_address(request, lane, space);
+  const Variable& variable = segment.variables[index];
+  const uint64_t offset = address - variable_address(index);
+  if (!fits(offset, request.bytes, variable.size)) {
+    report_bad_offset(request, lane, {space, variable.name, variable.size, offset});
+  }
+  return {variable, static_cast<uint32_t>(offset)};
+}
+
+}  // namespace graphc::emulator

@@ -1,0 +1,1 @@
+graphc_tests(emulator graphc_emulator graphc_codegen)
