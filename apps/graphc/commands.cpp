@@ -19,6 +19,7 @@ Command root_command() {
               diff_command(),
               run_command(),
               ops_command(),
+              cache_command(),
               completion_command(),
           },
   };

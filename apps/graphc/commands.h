@@ -5,6 +5,7 @@
 namespace graphc::cli {
 
 // Each is defined in the file of its name.
+Command cache_command();
 Command compile_command();
 Command completion_command();
 Command diff_command();

@@ -5,9 +5,9 @@
 #include <cerrno>
 #include <cstdio>
 #include <memory>
-#include <random>
 #include <system_error>
 
+#include "support/atomic_file.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -19,13 +19,6 @@ struct FileCloser {
 };
 
 std::string last_error() { return std::generic_category().message(errno); }
-
-bool write_whole(const std::string& path, const char* mode, std::string_view bytes) {
-  std::FILE* file = std::fopen(path.c_str(), mode);
-  if (file == nullptr) return false;
-  const bool written = bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file) == 1;
-  return std::fclose(file) == 0 && written;
-}
 
 }  // namespace
 
@@ -51,20 +44,9 @@ std::string read_file(const std::string& path) {
 }
 
 void write_file_atomically(const std::string& path, std::string_view bytes) {
-  struct stat status {};
-  const bool special = stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
-  const std::string temporary = fmt::format("{}.{:08x}.tmp", path, std::random_device()());
-  if (special ? write_whole(path, "wbe", bytes)
-              : write_whole(temporary, "wbxe", bytes) &&
-                    std::rename(temporary.c_str(), path.c_str()) == 0) {
-    return;
-  }
-  const std::string cause = last_error();
-  std::remove(temporary.c_str());
-  throw MachineError(
-      "{}: cannot write it: {}. Check that its folder exists, is writable and has "
-      "free space",
-      printable(path), cause);
+  AtomicFile file(path);
+  file.append(bytes);
+  file.commit();
 }
 
 }  // namespace graphc
