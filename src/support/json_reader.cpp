@@ -18,6 +18,8 @@ using Kind = JsonTape::Kind;
 
 /// Enough for the most deeply nested program that is read, whose blocks add six levels each.
 constexpr size_t max_json_depth = 512;
+/// Bounds the memory that a long list of tiny values can take.
+constexpr size_t max_json_values = size_t{1} << 25;
 
 /// RapidJSON's handler. The method names are the library's.
 class TapeWriter : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TapeWriter> {
@@ -54,6 +56,9 @@ private:
 
   uint32_t append(Kind kind, std::string_view text) {
     const uint32_t index = next_index();
+    if (index == max_json_values) {
+      throw InputError("it holds too many JSON values; the limit is {}", max_json_values);
+    }
     tape_.nodes.push_back({kind, index + 1, key_, store(text)});
     key_ = {};
     return index;

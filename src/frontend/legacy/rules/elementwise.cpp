@@ -215,7 +215,7 @@ constexpr OpRule rules[] = {
     {"selu", "selu", unary, "scale=1.050701 alpha=1.6732632", from_result},
     {"sigmoid", "sigmoid", unary, "", from_result},
     {"silu", "silu", unary, "", from_both},
-    {"soft_relu", "softplus", unary, "", "", soft_relu},
+    {"soft_relu", "soft_relu", "", "", "", soft_relu},
     {"softplus", "softplus", unary, "beta=1.0 threshold=20.0", from_input},
     {"softshrink", "softshrink", unary, "threshold:lambda=0.5", from_input},
     {"softsign", "softsign", unary, "", from_input},

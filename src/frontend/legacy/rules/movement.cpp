@@ -77,7 +77,8 @@ void expand_as(OpTranslation& op, const Signature& signature) {
 }
 
 void repeat_interleave(OpTranslation& op, const Signature& signature) {
-  if (!op.has_input("RepeatsTensor")) return apply_signature(op, signature);
+  if (!op.has_input("RepeatsTensor") || signature.is_gradient)
+    return apply_signature(op, signature);
   apply_signature(op, {"repeat_interleave_with_tensor_index", "X RepeatsTensor -> Out",
                        "axis:dim=0 output_size=-1 -Repeats"});
 }
@@ -167,7 +168,7 @@ constexpr OpRule rules[] = {
      "", split},
     {"unstack", "unstack", "X -> Y*^", "axis=0 num=0", "Y'* -> X'"},
     {"unbind", "unbind", "X -> Out*^", "axis=0"},
-    {"meshgrid", "meshgrid", "X* -> Out*"},
+    {"meshgrid", "meshgrid", "X* -> Out*", "", "X* Out'* -> X'*"},
     {"broadcast_tensors", "broadcast_tensors", "X* -> Out*"},
 
     {"slice", "slice",
@@ -199,7 +200,7 @@ constexpr OpRule rules[] = {
     {"expand_as_v2", "expand_as", "X Y|target_tensor -> Out", "target_shape=[]",
      "X -Y -target_tensor Out' -> X'", expand_as},
     {"repeat_interleave", "repeat_interleave", "X -> Out",
-     "repeats:Repeats=0 axis:dim=0 output_size=-1", "", repeat_interleave},
+     "repeats:Repeats=0 axis:dim=0 output_size=-1", "X Out' -> X'", repeat_interleave},
 
     {"flip", "flip", "X -> Out", "axis:axis|dims=[]"},
     {"reverse", "flip", "X -> Out", "axis=[]"},
@@ -209,7 +210,7 @@ constexpr OpRule rules[] = {
     {"diag_v2", "diag", "X -> Out", "offset=0 padding_value=0.0"},
     {"diag", "diag", "Diagonal -> Out", "offset=0 padding_value=0.0"},
     {"diag_embed", "diag_embed", "Input -> Out", "offset=0 dim1=-2 dim2=-1"},
-    {"diagonal", "diagonal", "Input -> Out", "offset=0 axis1=0 axis2=1"},
+    {"diagonal", "diagonal", "Input -> Out", "offset=0 axis1=0 axis2=1", "Input Out' -> Input'"},
     {"fill_diagonal", "fill_diagonal", "X -> Out", "value=0.0 offset=0 wrap=false"},
     {"pad", "pad", "X real(pad_value=0.0) -> Out", "paddings=[]",
      "X|Out' Out' real(pad_value=0.0) -> X'"},
@@ -231,7 +232,8 @@ constexpr OpRule rules[] = {
      "Ids Updates Out' -> X' Updates'"},
     {"scatter_nd_add", "scatter_nd_add", "X Index Updates -> Out", "",
      "Index Updates Out' -> X' Updates'"},
-    {"index_add", "index_add", "X Index AddValue -> Out", "axis=0"},
+    {"index_add", "index_add", "X Index AddValue -> Out", "axis=0",
+     "Index AddValue Out' -> X' AddValue'"},
     {"index_put", "index_put", "x indices* value -> out", "accumulate=false"},
     {"multiplex", "multiplex", "X* Ids -> Out"},
     {"masked_select", "masked_select", "X Mask -> Y"},

@@ -61,6 +61,18 @@ constexpr OpRule rules[] = {
     {"adagrad", "adagrad_",
      "Param Grad Moment LearningRate MasterParam? -> ParamOut MomentOut MasterParamOut",
      "epsilon=1e-6 multi_precision=false"},
+    {"adadelta", "adadelta_",
+     "Param Grad AvgSquaredGrad AvgSquaredUpdate LearningRate MasterParam? -> ParamOut "
+     "AvgSquaredGradOut AvgSquaredUpdateOut MasterParamOut",
+     "rho=0.95 epsilon=1e-6 multi_precision=false"},
+    {"adamax", "adamax_",
+     "Param Grad LearningRate Moment InfNorm Beta1Pow MasterParam? -> ParamOut MomentOut "
+     "InfNormOut MasterParamOut",
+     "beta1=0.9 beta2=0.999 epsilon=1e-8 multi_precision=false"},
+    {"lamb", "lamb_",
+     "Param Grad LearningRate Moment1 Moment2 Beta1Pow Beta2Pow MasterParam? SkipUpdate? -> "
+     "ParamOut Moment1Out Moment2Out Beta1PowOut Beta2PowOut MasterParamOut",
+     "weight_decay beta1=0.9 beta2=0.999 epsilon=1e-6 always_adapt=false multi_precision=false"},
     {"rmsprop", "rmsprop_",
      "Param MeanSquare Grad Moment LearningRate MeanGrad? MasterParam? -> ParamOut MomentOut "
      "MeanSquareOut MeanGradOut MasterParamOut",

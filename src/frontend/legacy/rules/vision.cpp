@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "frontend/legacy/op_rule.h"
 
 namespace graphc::legacy {
@@ -17,7 +19,6 @@ constexpr std::string_view resize_attributes =
     "data_format:data_layout=NCHW out_d=0 out_h=0 out_w=0 scale=[] interp_method=bilinear "
     "align_corners=true align_mode=1";
 
-constexpr std::string_view window_attributes = "kernel_sizes strides paddings dilations";
 constexpr std::string_view nms_slots = "BBoxes Scores RoisNum? -> Out Index NmsRoisNum";
 constexpr std::string_view nms_attributes =
     "score_threshold nms_top_k keep_top_k nms_threshold=0.3 normalized=true nms_eta=1.0 "
@@ -74,7 +75,7 @@ constexpr OpRule rules[] = {
     {"shuffle_channel", "channel_shuffle", "X -> Out", "groups:group=1 data_format=NCHW",
      "Out' -> X'"},
     {"temporal_shift", "temporal_shift", "X -> Out", "seg_num shift_ratio=0.25 data_format=NCHW"},
-    {"unfold", "unfold", "X -> Y", window_attributes},
+    {"unfold", "unfold", "X -> Y", "kernel_sizes strides paddings dilations", "X Y' -> X'"},
     {"fold", "fold", "X -> Y", "output_sizes kernel_sizes strides paddings dilations"},
 
     {"prior_box", "prior_box", "Input Image -> Boxes Variances",

@@ -1,0 +1,1 @@
+graphc_tests(program graphc_program)
