@@ -1,5 +1,7 @@
 #include "emulator/execute/global_memory.h"
 
+#include <algorithm>
+
 #include "emulator/buffer.h"
 #include "emulator/execute/warp_state.h"
 #include "emulator/violation.h"
@@ -9,17 +11,6 @@ namespace {
 
 Place place_in(const Buffer& buffer, uint64_t offset) {
   return {"global", {}, buffer.size(), offset};
-}
-
-/// Whether each lane's address is `stride` past that of the lane before.
-template <uint64_t Stride>
-bool has_stride(const uint64_t* addresses) {
-  uint64_t differences = 0;
-  uint64_t expected = addresses[0];
-  for (int lane = 0; lane < warp_size; ++lane, expected += Stride) {
-    differences |= addresses[lane] ^ expected;
-  }
-  return differences == 0;
 }
 
 template <uint32_t Bytes>
@@ -51,6 +42,20 @@ bool move(bool is_store, std::byte* data, const Buffer& buffer, uint64_t offset)
   return stamps == nullptr || is_written<Bytes>(stamps + offset, buffer.generation());
 }
 
+/// Kept apart so that the size is no constant: the compiler's own long copies are slow to start.
+[[gnu::noinline]] bool move_adjacent(const Request& request, const Buffer& buffer,
+                                     uint64_t offset) {
+  const size_t bytes = size_t{request.bytes} * warp_size;
+  if (buffer.size() - offset < bytes) return false;
+  if (!request.is_store()) {
+    std::memcpy(request.data, buffer.data() + offset, bytes);
+    return buffer.written_prefix(offset, bytes) == bytes;
+  }
+  std::memcpy(buffer.data() + offset, request.data, bytes);
+  if (std::byte* stamps = buffer.stamps()) std::fill_n(stamps + offset, bytes, buffer.generation());
+  return true;
+}
+
 /// The usual requests: a full warp on adjacent elements, or all reading the same one.
 /// Returns false for any other, and leaves the reporting of faults to the general path.
 template <uint32_t Bytes>
@@ -60,15 +65,10 @@ bool transfer_at_once(const Request& request, const Memory& memory) {
   const uint64_t offset = request.addresses[0] - buffer->address();
   if (!fits(offset, Bytes, buffer->size())) return false;
 
-  constexpr uint32_t span = Bytes * warp_size;
-  if (has_stride<Bytes>(request.addresses)) {
-    return buffer->size() - offset >= span &&
-           move<span>(request.is_store(), request.data, *buffer, offset);
-  }
-  std::byte element[Bytes];
-  if (request.is_store() || !has_stride<0>(request.addresses)) return false;
-  if (!move<Bytes>(false, element, *buffer, offset)) return false;
-  for (uint32_t at = 0; at < span; at += Bytes) std::memcpy(request.data + at, element, Bytes);
+  if (request.has_stride<Bytes>()) return move_adjacent(request, *buffer, offset);
+  if (request.is_store() || !request.has_stride<0>()) return false;
+  if (!move<Bytes>(false, request.data, *buffer, offset)) return false;
+  request.broadcast_first_lane<Bytes>();
   return true;
 }
 

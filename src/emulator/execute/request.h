@@ -22,6 +22,27 @@ struct Request {
   bool is_store() const { return access == Access::store || access == Access::atomic_store; }
   bool is_atomic() const { return access == Access::atomic_load || access == Access::atomic_store; }
 
+  /// Whether each lane's address, idle or not, is `Stride` past that of the lane before.
+  template <uint64_t Stride>
+  bool has_stride() const {
+    if (addresses[warp_size - 1] - addresses[0] != (warp_size - 1) * Stride) return false;
+    uint64_t differences = 0;
+#pragma GCC unroll 32
+    for (uint64_t lane = 0; lane < warp_size; ++lane) {
+      differences |= (addresses[lane] - lane * Stride) ^ addresses[0];
+    }
+    return differences == 0;
+  }
+
+  template <uint32_t Bytes>
+  void broadcast_first_lane() const {
+    std::byte element[Bytes];
+    std::byte* const first = data;
+    std::memcpy(element, first, Bytes);
+    for (size_t lane = 0; lane < warp_size; ++lane)
+      std::memcpy(first + Bytes * lane, element, Bytes);
+  }
+
   /// Moves one lane's bytes to or from `memory`. `Bytes` is `bytes`.
   template <uint32_t Bytes>
   void move(int lane, std::byte* memory) const {

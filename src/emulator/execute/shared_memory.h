@@ -23,7 +23,7 @@ public:
 
 private:
   /// The latest visit, and who else has come since it was last safe to forget them.
-  struct Visits {
+  struct alignas(8) Visits {
     enum Company : uint8_t { alone, same_warp, other_warps };
 
     uint32_t time = 0;
@@ -32,15 +32,23 @@ private:
     bool atomic = false;
   };
 
+  enum class Verdict { fine, unwritten, races_with_write, races_with_read };
+
   /// The history of as many bytes as the kernel's narrowest access.
   struct Cell {
     Visits writes;
     Visits reads;
   };
 
-  void visit(Cell& cell, const Request& request, uint32_t thread, const VariableAccess& at) const;
-  bool is_concurrent(const Visits& earlier, uint32_t thread) const;
-  void record(Visits& visits, uint32_t thread, bool atomic) const;
+  template <uint32_t Bytes>
+  void transfer_by_lane(const Request& request, uint64_t window, uint32_t first_thread);
+  /// Records a visit, unless it is a fault.
+  Verdict visit(Cell& cell, Access access, uint32_t thread) const;
+  bool is_concurrent(Visits earlier, uint32_t thread) const;
+  Visits followed_by(Visits earlier, uint32_t thread, bool atomic) const;
+  [[noreturn, gnu::noinline]] static void report(Verdict verdict, const Cell& cell,
+                                                 const Request& request, uint32_t thread,
+                                                 const VariableAccess& at);
 
   const Segment& segment_;
   int cell_bits_;

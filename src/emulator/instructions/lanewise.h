@@ -31,6 +31,18 @@ Handler vectorised() {
   return with_baseline_instructions<Portable>;
 }
 
+/// Calls `body` for all 32 lanes, promising the compiler that it may do several at once.
+template <typename Body>
+void each_lane_independently(Body body) {
+#ifdef __clang__
+#pragma clang loop vectorize(assume_safety)
+#else
+#pragma GCC ivdep
+#pragma GCC unroll 4
+#endif
+  for (int lane = 0; lane < warp_size; ++lane) body(lane);
+}
+
 template <typename Function, typename... Sources>
 struct LaneLoop {
   using Returned = std::invoke_result_t<Function, Sources...>;
@@ -39,13 +51,7 @@ struct LaneLoop {
 
   static void over_rows(Result* result, const Sources*... sources) {
     // The result may be one of the sources, but no lane depends on another.
-#ifdef __clang__
-#pragma clang loop vectorize(assume_safety)
-#else
-#pragma GCC ivdep
-#pragma GCC unroll 4
-#endif
-    for (int lane = 0; lane < warp_size; ++lane) result[lane] = Function()(sources[lane]...);
+    each_lane_independently([&](int lane) { result[lane] = Function()(sources[lane]...); });
   }
 
   template <size_t... I>

@@ -24,6 +24,8 @@ void take_hints(Instruction& in) {
   in.take_any({"weak", "volatile", "relaxed", "acquire", "release", "acq_rel"});
   in.take_any({"cta", "gpu", "sys"});
   in.take_any({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});
+  in.take_any({"L1::evict_first", "L1::evict_last", "L1::no_allocate"});
+  in.take_any({"L2::64B", "L2::128B", "L2::256B"});
 }
 
 const ptx::Operand& address_base(Instruction& in, size_t index) {

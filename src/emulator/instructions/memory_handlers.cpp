@@ -27,27 +27,32 @@ Request request_for(const Step& step, const WarpState& warp, Access access, Elem
           .data = reinterpret_cast<std::byte*>(data)};
 }
 
+/// Calls `pair(element in memory order, element in its row)` for all lanes and elements.
+template <typename Element, int Count, typename Pair>
+void pair_elements(Element* data, const Row* rows, const WarpState& warp, Pair pair) {
+  [&]<size_t... I>(std::index_sequence<I...>) {
+    InRow<Element>* const in_rows[] = {warp.row<InRow<Element>>(rows[I])...};
+    each_lane_independently(
+        [=](int lane) { (pair(data[lane * Count + int{I}], in_rows[I][lane]), ...); });
+  }
+  (std::make_index_sequence<Count>());
+}
+
 template <typename Element, int Count>
 void load(const Step& step, WarpState& warp) {
   alignas(64) Element data[warp_size * Count];
   if (warp.active != all_lanes) std::fill_n(data, warp_size * Count, Element{});
   warp.memory->transfer(step.space, request_for(step, warp, Access::load, data, Count), warp);
-#pragma GCC unroll 4
-  for (int i = 0; i < Count; ++i) {
-    auto* result = warp.row<InRow<Element>>(step.results[i]);
-    for (int lane = 0; lane < warp_size; ++lane) result[lane] = data[lane * Count + i];
-  }
+  pair_elements<Element, Count>(data, step.results.data(), warp,
+                                [](Element loaded, auto& in_row) { in_row = loaded; });
 }
 
 template <typename Element, int Count>
 void store(const Step& step, WarpState& warp) {
   alignas(64) Element data[warp_size * Count];
-  const InRow<Element>* sources[Count];
-  for (int i = 0; i < Count; ++i) sources[i] = warp.row<InRow<Element>>(step.sources[i + 1]);
-  for (int lane = 0; lane < warp_size; ++lane) {
-#pragma GCC unroll 4
-    for (int i = 0; i < Count; ++i) data[lane * Count + i] = static_cast<Element>(sources[i][lane]);
-  }
+  pair_elements<Element, Count>(data, &step.sources[1], warp, [](Element& stored, auto in_row) {
+    stored = static_cast<Element>(in_row);
+  });
   warp.memory->transfer(step.space, request_for(step, warp, Access::store, data, Count), warp);
 }
 

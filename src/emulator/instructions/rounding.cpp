@@ -5,6 +5,10 @@
 #include <cmath>
 #include <limits>
 
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
 #include "emulator/instructions/lanewise.h"
 #include "support/narrow_float.h"
 
@@ -14,9 +18,18 @@ namespace {
 // The compiler cannot move arithmetic out of the indirect call, and so not past a change of mode.
 template <int Mode>
 void in_rounding_mode(const Step& step, WarpState& warp) {
+#ifdef __x86_64__
+  // Every expf comes here, and fesetround would also set the x87 unit, which is slow and unused.
+  constexpr int x87_to_sse_shift = 3;
+  const unsigned usual = _mm_getcsr();
+  _mm_setcsr(usual | Mode << x87_to_sse_shift);
+  step.wrapped(step, warp);
+  _mm_setcsr(usual);
+#else
   std::fesetround(Mode);
   step.wrapped(step, warp);
   std::fesetround(FE_TONEAREST);
+#endif
 }
 
 struct Half {
