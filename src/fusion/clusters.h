@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "fusion/contraction.h"
+#include "fusion/tasks.h"
+
+namespace graphc {
+
+/// Tasks of one block that run as one.
+using Cluster = std::vector<TaskId>;
+
+/// Clusters, each after its predecessors, as the vertices of a Contraction. A pass adds them in
+/// order, merges each with earlier ones, and ends with coarser clusters.
+class ClusterGraph {
+public:
+  using Vertex = Contraction::Vertex;
+
+  ClusterGraph(const Tasks& tasks, std::vector<Cluster> clusters);
+
+  Vertex size() const { return static_cast<Vertex>(clusters_.size()); }
+  const Cluster& cluster(Vertex vertex) const { return clusters_[vertex]; }
+  const Task& first_task(Vertex vertex) const { return tasks_.all[clusters_[vertex].front()]; }
+  Vertex vertex_of(TaskId task) const { return vertex_of_task_[task]; }
+  std::vector<Vertex> predecessors(Vertex vertex) const;
+
+  Contraction& sets() { return sets_; }
+  /// Adds the next cluster to sets().
+  void admit(Vertex vertex) { sets_.add(predecessors(vertex)); }
+
+  std::vector<Cluster> merged_clusters();
+
+private:
+  const Tasks& tasks_;
+  std::vector<Cluster> clusters_;
+  std::vector<Vertex> vertex_of_task_;
+  Contraction sets_;
+};
+
+}  // namespace graphc

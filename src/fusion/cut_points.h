@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "fusion/fusion_options.h"
+#include "fusion/regions.h"
+
+namespace graphc {
+
+/// By node: why the value is computed once and for itself, or nullptr if it is computed again
+/// wherever it is read, at whatever index is wanted. A cut value need not reach memory: grouping
+/// may still put it in one kernel with its users.
+using CutPoints = std::vector<const char*>;
+
+CutPoints choose_cut_points(const Graph& graph, const LiveOrder& order, const Regions& regions,
+                            const FusionOptions& options);
+
+}  // namespace graphc
