@@ -4,6 +4,7 @@ namespace graphc {
 
 OpTable make_op_table() {
   OpTable table;
+  add_math_ops(table);
   return table;
 }
 

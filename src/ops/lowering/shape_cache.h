@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ops/op_context.h"
+
+namespace graphc {
+
+/// Carries symbolic shapes from forward ops to their gradient ops, so that one without a rule
+/// needs no fresh symbols.
+///
+/// A gradient op is known by its name, the attributes that it shares with its forward op, and its
+/// operands' shapes, each that of a forward operand or result. It gives the shapes of the forward
+/// operands.
+class ShapeCache {
+public:
+  void record_forward(const Op& op, const Tensors& operands, const Tensors& results);
+
+  /// A shape for each of `results`, where null stands for a gradient that is not wanted. Nothing
+  /// if no forward op fits, or if two fit equally well and disagree.
+  std::optional<std::vector<Shape>> find_gradient(
+      const Op& op, const Tensors& operands, const std::vector<const ValueType*>& results) const;
+
+private:
+  struct Forward {
+    const Attributes* attributes = nullptr;
+    std::vector<DType> operand_dtypes;
+    std::vector<Shape> shapes;  ///< The operands', then the results'.
+
+    bool equals(const Forward& other) const;
+    /// How many of `operands` stand where they did in the forward op; nothing if one is foreign.
+    std::optional<int> likeness(const Op& gradient, const Tensors& operands) const;
+    std::optional<std::vector<Shape>> gradients(const std::vector<const ValueType*>& results) const;
+  };
+
+  std::deque<Forward> forwards_;
+  /// Each forward op is listed under its name with each of its shapes.
+  std::map<std::pair<std::string, Shape>, std::vector<const Forward*>> index_;
+};
+
+}  // namespace graphc

@@ -1,0 +1,101 @@
+// Random ops. They have Paddle's distributions, not its numbers.
+
+#include "ops/math/math_ops.h"
+#include "support/error.h"
+
+namespace graphc {
+namespace {
+
+/// A seed other than 0 gives the same numbers on every run.
+Value stream_of(const OpContext& op) {
+  const int64_t seed = op.attributes().integer("seed", 0);
+  return seed != 0 ? integer_constant(op.builder(), DType::i64, seed) : op.random_stream();
+}
+
+DType drawn_dtype(const OpContext& op) {
+  return op.result_dtype() == DType::f64 ? DType::f64 : DType::f32;
+}
+
+Value unit_uniform(const OpContext& op, const Shape& shape) {
+  return random_uniform(stream_of(op), shape, drawn_dtype(op));
+}
+
+void draw_uniform(OpContext& op, const Shape& shape, size_t first_bound) {
+  if (op.attributes().integer("diag_num", 0) != 0) unsupported("it fills a diagonal");
+  const Value low = op.scalar(first_bound, "min", drawn_dtype(op), -1.0);
+  const Value width = op.scalar(first_bound + 1, "max", drawn_dtype(op), 1.0) - low;
+  op.set(fma(unit_uniform(op, shape), width, low));
+}
+
+void draw_normal(OpContext& op, const Shape& shape) {
+  const Value normal = random_normal(stream_of(op), shape, drawn_dtype(op));
+  op.set(fma(normal, op.attributes().real("std", 1), op.attributes().real("mean", 0)));
+}
+
+void lower_randint(OpContext& op) {
+  const int64_t low = op.attributes().integer("low", 0);
+  const Dim width = Dim(op.attributes().integer("high")) - low;
+  if (width.constant() <= 0) throw InputError("'high' must be greater than 'low'");
+  const Value bits = random_bits(stream_of(op), requested_shape(op, 0));
+  op.set(binary(Prim::rem, bits, width.constant()) + low);
+}
+
+void lower_dropout(OpContext& op) {
+  const Attributes& attributes = op.attributes();
+  const Value x = op.tensor(0);
+  const Value rate = op.scalar(2, "p", compute_dtype(x.dtype()), 0.5);
+  const bool upscales = attributes.text("mode", "downgrade_in_infer") == "upscale_in_train";
+  if (attributes.flag("is_test") || op.builder().constant_value(rate) == 0.0) {
+    op.set(upscales ? x : x * (1 - rate));
+    return op.set(1, integer_constant(op.builder(), DType::u8, 1, x.shape()));
+  }
+  const bool is_seeded = op.has(1) || attributes.flag("fix_seed");
+  const Value stream = is_seeded ? op.scalar(1, "seed", DType::i64, 0.0) : op.random_stream();
+  const Value keeps = random_uniform(stream, x.shape(), DType::f32) >= cast(rate, DType::f32);
+  op.set(select(keeps, upscales ? x * (1 / (1 - rate)) : x, 0));
+  op.set(1, keeps);
+}
+
+void lower_rrelu(OpContext& op) {
+  const Value x = to_float(op.tensor(0));
+  const double low = op.attributes().real("lower", 1.0 / 8);
+  const double high = op.attributes().real("upper", 1.0 / 3);
+  const Value slope = op.attributes().flag("is_test")
+                          ? scalar_like(x, (low + high) / 2)
+                          : fma(unit_uniform(op, x.shape()), high - low, low);
+  const Value factor = select(x < 0, slope, 1);
+  op.set(x * factor);
+  op.set(1, factor);
+}
+
+void lower_gumbel_softmax(OpContext& op) {
+  const Value x = to_float(op.tensor(0));
+  const int64_t axis = op.attributes().integer("axis", -1);
+  const Value noise = -log(-log(maximum(unit_uniform(op, x.shape()), 1e-5)));
+  const Value scores = (x + noise) / op.attributes().real("temperature", 1);
+  if (!op.attributes().flag("hard") || x.rank() == 0) return op.set(softmax(scores, axis));
+  const Value winner = first_index_of(scores, reduce(Prim::reduce_max, scores, {axis}, true), axis);
+  op.set(equal(iota(op.builder(), x.shape(), axis), winner));
+}
+
+}  // namespace
+
+void add_random_ops(OpTable& table) {
+  table.add("uniform", [](OpContext& op) { draw_uniform(op, requested_shape(op, 0), 1); });
+  table.add("uniform_inplace", [](OpContext& op) { draw_uniform(op, op.tensor(0).shape(), 1); });
+  table.add("uniform_random_batch_size_like",
+            [](OpContext& op) { draw_uniform(op, batch_size_like_shape(op), 1); });
+  table.add("gaussian", [](OpContext& op) { draw_normal(op, requested_shape(op, 0)); });
+  table.add("gaussian_inplace", [](OpContext& op) { draw_normal(op, op.tensor(0).shape()); });
+  table.add("randint", lower_randint);
+  table.add("bernoulli",
+            [](OpContext& op) { op.set(unit_uniform(op, op.tensor(0).shape()) < op.tensor(0)); });
+  table.add("exponential_", [](OpContext& op) {
+    op.set(log(1 - unit_uniform(op, op.tensor(0).shape())) / -op.attributes().real("lam", 1));
+  });
+  table.add("dropout", lower_dropout);
+  table.add("rrelu", lower_rrelu);
+  table.add("gumbel_softmax", lower_gumbel_softmax);
+}
+
+}  // namespace graphc
