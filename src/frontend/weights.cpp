@@ -46,7 +46,16 @@ Tensor read_record(ByteReader& reader) {
   return tensor;
 }
 
-void check_against(Tensor& tensor, const WeightSpec& spec) {
+Tensor converted(const Tensor& tensor, DType dtype) {
+  Tensor result = Tensor::zeros(dtype, tensor.dims);
+  const int64_t count = tensor.element_count();
+  for (int64_t i = 0; i < count; ++i) result.set_integer(i, tensor.integer_at(i));
+  return result;
+}
+
+void conform(Tensor& tensor, const WeightSpec& spec) {
+  // Paddle's quantisation stores weights as int8 and leaves them declared as floats.
+  if (tensor.dtype == DType::i8 && is_float(spec.dtype)) tensor = converted(tensor, spec.dtype);
   // Before Paddle 2.5 a scalar had the shape [1], and files mix the two.
   const std::vector<int64_t> one = {1};
   if ((tensor.dims == one && spec.dims.empty()) || (tensor.dims.empty() && spec.dims == one)) {
@@ -166,7 +175,7 @@ std::vector<Tensor> parse_weights(std::string_view bytes, const std::vector<Weig
                        reader.offset(), tensors.size(), specs.size(), other_model);
     }
     tensors.push_back(read_record(reader));
-    check_against(tensors.back(), spec);
+    conform(tensors.back(), spec);
   }
   if (reader.remaining() > 0) {
     throw InputError("{} bytes are left over after the program's {} parameters. {}",

@@ -106,6 +106,11 @@ TEST_CASE("a scalar weight may be stored with the shape [1]") {
   CHECK(parse_weights(bytes, {{"rate", DType::f32, {}}})[0].dims.empty());
 }
 
+TEST_CASE("quantised weights may be stored as int8 though declared as floats") {
+  CHECK(parse_weights(encode_weights({counting(DType::i8, {3})}), {{"w", DType::f32, {3}}})[0] ==
+        counting(DType::f32, {3}));
+}
+
 TEST_CASE("weights are found beside the program, combined or in a file each") {
   const ScratchFolder folder;
   const std::string model = folder / "__model__";

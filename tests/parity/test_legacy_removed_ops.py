@@ -77,6 +77,18 @@ DEFINITIONS = [
         {"epsilon": 1e-4},
         (MATRIX - (ROW - 4) / (ROW + 9)) * np.sqrt((ROW + 9) / ROW),
     ),
+    (
+        "cos_sim",
+        {"X": MATRIX, "Y": ROW[None]},
+        {},
+        (MATRIX @ ROW / np.linalg.norm(MATRIX, axis=1) / np.linalg.norm(ROW))[:, None],
+    ),
+    (
+        "pad_constant_like",
+        {"X": MATRIX, "Y": ROW[None, :2]},
+        {"pad_value": 2.0},
+        np.pad(ROW[None, :2], [(0, 3), (0, 1)], constant_values=2),
+    ),
     ("one_hot", {"X": IDS}, {"depth": 4}, np.eye(4, dtype=np.float32)[IDS[:, 0]]),
     ("flatten", {"X": X}, {"axis": 3}, X.reshape(24, 5)),
     ("expand_as", {"X": MATRIX[:2], "target_tensor": MATRIX}, {}, np.tile(MATRIX[:2], (2, 1))),

@@ -38,9 +38,10 @@ bool contains(const std::string_view (&names)[Size], std::string_view name) {
   return std::find(names, names + Size, name) != names + Size;
 }
 
-/// Calibration also notes a range for each operand, such as "X0_threshold" or "Out0_threshold".
-bool is_operand_threshold(std::string_view name) {
-  return name.ends_with("_threshold") && name[0] >= 'A' && name[0] <= 'Z';
+/// Calibration also notes a range for each operand, such as "X0_threshold" or "conv.w_0.max".
+bool is_operand_range(std::string_view name) {
+  return (name.ends_with("_threshold") && name[0] >= 'A' && name[0] <= 'Z') ||
+         name.ends_with(".min") || name.ends_with(".max");
 }
 
 bool is_false_or_empty(const Attribute& value) {
@@ -60,7 +61,7 @@ bool is_false_or_empty(const Attribute& value) {
 }  // namespace
 
 bool is_inert_attribute(std::string_view name) {
-  return contains(inert_names, name) || is_operand_threshold(name);
+  return contains(inert_names, name) || is_operand_range(name);
 }
 
 bool is_neutral_attribute(std::string_view name, const Attribute& value) {

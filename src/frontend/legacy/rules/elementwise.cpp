@@ -152,6 +152,9 @@ constexpr OpRule rules[] = {
     {"assign", "assign", unary},
     {"share_data", "assign", unary},
     {"memcpy", "assign", unary, "-dst_place_type"},
+    {"print", "assign", "In -> Out",
+     "-first_n -message -summarize -print_tensor_name -print_tensor_type -print_tensor_shape "
+     "-print_tensor_layout -print_tensor_lod -print_phase -is_forward"},
     {"cast", "cast", unary, "dtype:out_dtype -in_dtype"},
     {"scale", "scale", "X real(scale=1.0,ScaleTensor) -> Out", "bias=0.0 bias_after_scale=true"},
     {"increment", "increment", unary, "value:step=1.0"},

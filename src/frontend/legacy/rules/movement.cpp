@@ -101,6 +101,20 @@ void pad2d(OpTranslation& op, const Signature&) {
       "Out", op.emit("squeeze", {padded, op.int_array(depth_axis)}, {}, op.declared_type("Out")));
 }
 
+/// Pads the end of each axis of Y to the size of X.
+void pad_constant_like(OpTranslation& op, const Signature& signature) {
+  const Ints to = op.dims(op.input("X"));
+  const Ints from = op.dims(op.input("Y"));
+  if (to.size() != from.size()) throw InputError("its inputs differ in rank");
+  Ints paddings;
+  for (size_t axis = 0; axis < to.size(); ++axis) {
+    if (to[axis] < 0 || from[axis] < 0) throw InputError("it pads along unknown dims");
+    paddings.insert(paddings.end(), {0, to[axis] - from[axis]});
+  }
+  op.replace_attribute("paddings", paddings);
+  apply_signature(op, signature);
+}
+
 /// The first `crop` may take its shape from another tensor.
 void old_crop(OpTranslation& op, const Signature& signature) {
   if (op.has_input("Y")) {
@@ -214,6 +228,7 @@ constexpr OpRule rules[] = {
     {"fill_diagonal", "fill_diagonal", "X -> Out", "value=0.0 offset=0 wrap=false"},
     {"pad", "pad", "X real(pad_value=0.0) -> Out", "paddings=[]",
      "X|Out' Out' real(pad_value=0.0) -> X'"},
+    {"pad_constant_like", "pad", "Y real(pad_value=0.0) -> Out", "paddings", "", pad_constant_like},
     {"pad2d", "pad3d", "", "", "", pad2d},
     {"pad3d", "pad3d", "X ints(paddings=[],Paddings) -> Out",
      "mode=constant pad_value:value=0.0 data_format=NCDHW",

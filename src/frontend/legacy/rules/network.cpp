@@ -111,6 +111,22 @@ void dot(OpTranslation& op, const Signature& signature) {
   if (keeps_dim) op.set_output("Out", op.reshape(op.output("Out"), {-1, 1}));
 }
 
+/// The cosine between the rows of X and those of Y, which may have just one.
+void cosine_similarity(OpTranslation& op, const Signature&) {
+  const ValueId x = op.flatten(op.input("X"), 1, -1);
+  const ValueId y = op.flatten(op.input("Y"), 1, -1);
+  const auto row_dots = [&](ValueId a, ValueId b) {
+    return op.emit("sum", {op.emit("multiply", {a, b}), op.int_array({1})},
+                   {{"keepdim", true}, {"dtype", std::string(dtype_name(op.dtype(a)))}},
+                   hint(op.dtype(a), {-1, 1}));
+  };
+  const ValueId x_norm = op.emit("sqrt", {row_dots(x, x)});
+  const ValueId y_norm = op.emit("sqrt", {row_dots(y, y)});
+  op.set_output("XNorm", x_norm);
+  op.set_output("YNorm", y_norm);
+  op.set_output("Out", op.emit("divide", {row_dots(x, y), op.emit("multiply", {x_norm, y_norm})}));
+}
+
 void affine_channel(OpTranslation& op, const Signature&) {
   const ValueId x = op.input("X");
   const bool channels_last = op.text("data_layout") == "NHWC";
@@ -247,6 +263,7 @@ constexpr OpRule rules[] = {
     {"spectral_norm", "spectral_norm", "Weight U V -> Out", "dim=0 power_iters=1 eps=1e-12"},
     {"affine_channel", "affine_channel", "", "", "", affine_channel},
     {"data_norm", "data_norm", "", "", "", data_norm},
+    {"cos_sim", "cos_sim", "", "", "", cosine_similarity},
     {"maxout", "maxout", "X -> Out", "groups axis=1"},
     {"dropout", "dropout", "X Seed? real(dropout_prob=0.5) -> Out Mask",
      "is_test=false mode:dropout_implementation=downgrade_in_infer seed=0 fix_seed=false",

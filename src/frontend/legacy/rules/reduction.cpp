@@ -27,8 +27,9 @@ void reduce(OpTranslation& op, const Signature& signature) {
 
 /// Paddle now sums narrow integers into int64. It used to keep their dtype, as a file's types show.
 void reduce_sum(OpTranslation& op, const Signature& signature) {
-  if (!signature.is_gradient && !is_float(op.dtype(op.input("X"))) &&
-      op.integer("out_dtype", -1) < 0) {
+  const DType dtype = op.dtype(op.input("X"));
+  const bool is_narrow_integer = !is_float(dtype) && dtype != DType::i64;
+  if (!signature.is_gradient && is_narrow_integer && op.integer("out_dtype", -1) < 0) {
     const DType declared = op.declared_type("Out").dtype;
     op.replace_input("X", op.cast(op.input("X"), is_integer(declared) ? declared : DType::i64));
   }
