@@ -15,5 +15,14 @@ struct HostOp {
 
 // One function for each family. host_ops.cpp lists them.
 std::vector<HostOp> convolution_ops();
+std::vector<HostOp> deformable_convolution_ops();
+std::vector<HostOp> recurrent_ops();
+std::vector<HostOp> sorting_ops();
+std::vector<HostOp> selection_ops();
+std::vector<HostOp> scatter_ops();
+std::vector<HostOp> suppression_ops();
+std::vector<HostOp> proposal_ops();
+std::vector<HostOp> region_ops();
+std::vector<HostOp> decoding_ops();
 
 }  // namespace graphc::host
