@@ -9,6 +9,13 @@ void add_math_ops(OpTable& table);
 
 void add_movement_ops(OpTable& table);
 
+void add_convolution_ops(OpTable& table);
+void add_recurrent_ops(OpTable& table);
+
+void add_selection_ops(OpTable& table);
+void add_scatter_ops(OpTable& table);
+void add_detection_ops(OpTable& table);
+
 void add_training_ops(OpTable& table);
 
 }  // namespace graphc

@@ -1,0 +1,106 @@
+#include "ops/families.h"
+#include "ops/host/host_step.h"
+#include "ops/movement/axes.h"
+
+// Ops that order elements, or choose them by their values.
+namespace graphc {
+namespace {
+
+using namespace movement;
+
+void keep_with_indices(OpContext& op, const Shape& shape) {
+  const Value x = op.tensor(0);
+  keep_for_host(op, {x}, {ResultType::of(x.dtype(), shape), ResultType::of(DType::i64, shape)});
+}
+
+/// Host code takes k from the shape of the results.
+void lower_topk(OpContext& op) {
+  const Value x = op.tensor(0);
+  if (x.rank() == 0) return keep_with_indices(op, {});
+  const Shape k = op.dims(1, "k");
+  require_count(k.size(), 1, "value of k");
+  const int64_t axis = op.attributes().integer("axis", -1);
+  op.builder().require_at_least(k.front(), 0);
+  op.builder().require_at_least(x.dim(axis), k.front());
+  keep_with_indices(op, with_dim(x.shape(), axis, k.front()));
+}
+
+void lower_kthvalue(OpContext& op) {
+  Shape shape = op.tensor(0).shape();
+  if (!shape.empty()) {
+    const int axis = normalize_axis(op.attributes().integer("axis", -1), op.tensor(0).rank());
+    shape[axis] = 1;
+    if (!op.attributes().flag("keepdim")) shape.erase(shape.begin() + axis);
+  }
+  keep_with_indices(op, shape);
+}
+
+void lower_searchsorted(OpContext& op) {
+  const DType dtype = op.attributes().flag("out_int32") ? DType::i32 : DType::i64;
+  keep_for_host(op, all_inputs(op), {ResultType::of(dtype, op.tensor(1).shape())});
+}
+
+void lower_nonzero(OpContext& op) {
+  const Value x = op.tensor(0);
+  keep_for_host(op, {x}, {{DType::i64, {found_by_host, Dim(x.rank())}}});
+}
+
+void lower_masked_select(OpContext& op) {
+  keep_for_host(op, all_inputs(op), {{op.tensor(0).dtype(), {found_by_host}}});
+}
+
+void lower_repeat_by_counts(OpContext& op) {
+  ResultType type = type_of(op.tensor(0));
+  type.dims[normalize_axis(op.attributes().integer("axis", 0), op.tensor(0).rank())].reset();
+  keep_for_host(op, all_inputs(op), {type});
+}
+
+/// The step gives the values, their first positions, the inverse and the counts.
+Tensors unique_step(const OpContext& op) {
+  const Value x = op.tensor(0);
+  const std::vector<int64_t> axes = op.attributes().integers("axis");
+  ResultType values = {x.dtype(), {found_by_host}};
+  Dim length = element_count(x.shape());
+  if (!axes.empty()) {
+    values = type_of(x);
+    values.dims[normalize_axis(axes.front(), x.rank())].reset();
+    length = x.dim(axes.front());
+  }
+  const DType index = op.dtype_attribute("dtype", DType::i64);
+  const ResultType per_value = {index, {found_by_host}};
+  return op.step(op.name(), op.attributes(), {x},
+                 {values, per_value, ResultType::of(index, {length}), per_value});
+}
+
+void lower_unique(OpContext& op) {
+  if (!op.attributes().flag("is_sorted", true)) unsupported("the values in order of appearance");
+  const Tensors results = unique_step(op);
+  op.set(0, results[0]);
+  if (op.attributes().flag("return_index")) op.set(1, results[1]);
+  if (op.attributes().flag("return_inverse")) op.set(2, results[2]);
+  if (op.attributes().flag("return_counts")) op.set(3, results[3]);
+}
+
+void lower_unique_consecutive(OpContext& op) {
+  const Tensors results = unique_step(op);
+  op.set(0, results[0]);
+  if (op.attributes().flag("return_inverse")) op.set(1, results[2]);
+  if (op.attributes().flag("return_counts")) op.set(2, results[3]);
+}
+
+}  // namespace
+
+void add_selection_ops(OpTable& table) {
+  table.add("topk", OpClass::host, lower_topk);
+  table.add("argsort", OpClass::host,
+            [](OpContext& op) { keep_with_indices(op, op.tensor(0).shape()); });
+  table.add("kthvalue", OpClass::host, lower_kthvalue);
+  table.add("searchsorted", OpClass::host, lower_searchsorted);
+  table.add("nonzero", OpClass::host, lower_nonzero);
+  table.add("masked_select", OpClass::host, lower_masked_select);
+  table.add("repeat_interleave_with_tensor_index", OpClass::host, lower_repeat_by_counts);
+  table.add("unique", OpClass::host, lower_unique);
+  table.add("unique_consecutive", OpClass::host, lower_unique_consecutive);
+}
+
+}  // namespace graphc

@@ -1,0 +1,181 @@
+#include <algorithm>
+#include <cmath>
+
+#include "ops/movement/axes.h"
+#include "ops/movement/families.h"
+#include "ops/movement/resampling.h"
+
+namespace graphc::movement {
+namespace {
+
+enum class Method : uint8_t { nearest, linear, cubic };
+
+struct ResizedAxis {
+  int axis = 0;
+  Dim input;
+  Dim output;
+  Value scale;  ///< A float64 scalar. If present, it decides the coordinates; else the sizes do.
+};
+
+/// floor(extent * scale) in float64. Only for a short binary fraction is that an exact expression.
+Dim scaled_extent(Builder& builder, const Dim& extent, Value scale) {
+  if (const std::optional<double> known = builder.constant_value(scale)) {
+    if (!(*known > 0 && *known < INT32_MAX)) throw InputError("cannot scale by {}", *known);
+    for (int64_t denominator = 1; denominator <= 1024; denominator *= 2) {
+      const double numerator = *known * static_cast<double>(denominator);
+      if (numerator != std::floor(numerator)) continue;
+      return floor_div(extent * static_cast<int64_t>(numerator), denominator);
+    }
+  }
+  const Value product = dim_value(builder, extent, DType::f64) * scale;
+  return max(builder.contents(cast(product, DType::i64)).front(), 0);
+}
+
+/// One float64 scalar for each axis, or none.
+Tensors scales_of(const OpContext& op, int count) {
+  Tensors scales;
+  if (op.has(3)) {
+    const Value tensor = cast(op.tensor(3), DType::f64);
+    const Value list = reshape(tensor, {element_count(tensor.shape())});
+    for (int i = 0; i < count; ++i) scales.push_back(pick(list, 0, list.dim(0) == 1 ? 0 : i));
+    return scales;
+  }
+  const std::vector<double> numbers = op.attributes().reals("scale");
+  if (std::none_of(numbers.begin(), numbers.end(), [](double scale) { return scale > 0; })) {
+    return scales;
+  }
+  if (std::ssize(numbers) < count) require_count(numbers.size(), 1, "scales");
+  for (int i = 0; i < count; ++i) {
+    scales.push_back(real_constant(op.builder(), DType::f64, numbers[numbers.size() == 1 ? 0 : i]));
+  }
+  return scales;
+}
+
+/// A list of sizes overrides everything. A tensor of sizes overrides the sizes that follow from
+/// the scales, though not the scales. The `out_*` attributes come last.
+std::vector<ResizedAxis> resized_axes(const OpContext& op, const Shape& input) {
+  Builder& builder = op.builder();
+  const int count = static_cast<int>(input.size()) - 2;
+  const std::string format = op.attributes().text("data_format", "NCHW");
+  if (format != "NCHW" && format != "NHWC") unsupported("the data format '" + format + "'");
+
+  const bool has_list = !op.tensors(2).empty();
+  const Tensors scales = has_list ? Tensors{} : scales_of(op, count);
+  Shape sizes;
+  if (has_list || op.has(1)) {
+    sizes = op.dims(has_list ? 2 : 1, "");
+    require_count(sizes.size(), count, "sizes");
+  }
+  const std::string_view size_names[] = {"out_d", "out_h", "out_w"};
+  std::vector<ResizedAxis> axes;
+  for (int i = 0; i < count; ++i) {
+    ResizedAxis resized{(format == "NCHW" ? 2 : 1) + i};
+    resized.input = input[resized.axis];
+    resized.output = !sizes.empty()    ? sizes[i]
+                     : !scales.empty() ? scaled_extent(builder, resized.input, scales[i])
+                                       : Dim(op.attributes().integer(size_names[3 - count + i]));
+    builder.require_at_least(resized.output, 1);
+    if (!scales.empty()) resized.scale = scales[i];
+    axes.push_back(resized);
+  }
+  return axes;
+}
+
+/// How often nearest interpolation repeats each element, if Paddle's float index does just that.
+std::optional<int64_t> whole_factor(Builder& builder, const ResizedAxis& resized,
+                                    bool align_corners) {
+  const std::optional<Dim> quotient = exact_quotient(resized.output, resized.input);
+  if (!quotient || !quotient->is_constant() || quotient->constant() < 1) return {};
+  const auto factor = static_cast<double>(quotient->constant());
+  if (align_corners) return factor == 1 ? std::optional<int64_t>(1) : std::nullopt;
+  if (resized.scale && builder.constant_value(resized.scale) != factor) return {};
+  if (round_to(DType::f32, 1 / factor) * factor < 1) return {};
+  return quotient->constant();
+}
+
+/// Whether no size changes, where that is not plain from the scales. Paddle then copies.
+Value is_copy(Builder& builder, const std::vector<ResizedAxis>& axes) {
+  Value same = integer_constant(builder, DType::boolean, 1);
+  for (const ResizedAxis& resized : axes) {
+    const auto scale = resized.scale ? builder.constant_value(resized.scale) : std::nullopt;
+    if (!resized.scale ||
+        (scale && resized.output != resized.input && (*scale < 1 || *scale >= 2))) {
+      return {};
+    }
+    same = same & equal(size_value(builder, resized.input), size_value(builder, resized.output));
+  }
+  return same;
+}
+
+/// The float32 distance in the input between neighbours in the output.
+Value step_of(Builder& builder, const std::vector<ResizedAxis>& axes, const ResizedAxis& resized,
+              bool align_corners) {
+  const auto real = [&](const Dim& dim) { return dim_value(builder, dim, DType::f32); };
+  if (align_corners) return real(resized.input - 1) / real(max(resized.output - 1, 1));
+  Value step = resized.scale ? cast(1 / resized.scale, DType::f32)
+                             : real(resized.input) / real(resized.output);
+  // With two or three axes, a lone output element sits at the start of its axis.
+  if (axes.size() > 1) step = select(size_value(builder, resized.output) > 1, step, 0);
+  const Value copies = is_copy(builder, axes);
+  return copies ? select(copies, 1, step) : step;
+}
+
+std::vector<Tap> taps_of(const OpContext& op, Method method, Value position, Value step) {
+  const bool align_corners = op.attributes().flag("align_corners", true);
+  const Value from_corner = step * position;
+  if (method == Method::nearest) return {{align_corners ? from_corner + 0.5 : from_corner}};
+
+  const Value from_centre = step * (position + 0.5) - 0.5;
+  if (method == Method::cubic) return cubic_taps(align_corners ? from_corner : from_centre);
+  const bool uses_centres = !align_corners && op.attributes().integer("align_mode", 1) == 0;
+  return linear_taps(uses_centres ? maximum(from_centre, 0) : from_corner);
+}
+
+void lower_interpolation(OpContext& op, Method method) {
+  Builder& builder = op.builder();
+  const Value x = op.tensor(0);
+  if (x.rank() < 3 || x.rank() > 5) throw InputError("cannot resize {}", to_string(x.shape()));
+  const bool align_corners = op.attributes().flag("align_corners", true);
+  const DType real = x.dtype() == DType::f64 && method != Method::nearest ? DType::f64 : DType::f32;
+  const std::vector<ResizedAxis> axes = resized_axes(op, x.shape());
+  const auto keeps_size = [](const ResizedAxis& axis) { return axis.input == axis.output; };
+  if (std::all_of(axes.begin(), axes.end(), keeps_size)) return op.set(x);
+
+  Shape shape = x.shape();
+  std::vector<AxisTaps> sampled;
+  std::vector<std::pair<int, int64_t>> repeated;
+  for (const ResizedAxis& resized : axes) {
+    const std::optional<int64_t> factor = whole_factor(builder, resized, align_corners);
+    if (factor == 1 || (factor && method == Method::nearest)) {
+      repeated.emplace_back(resized.axis, *factor);
+      continue;
+    }
+    shape[resized.axis] = resized.output;
+    const Value position = cast(positions(builder, resized.output, resized.axis, x.rank()), real);
+    const Value step = cast(step_of(builder, axes, resized, align_corners), real);
+    sampled.push_back({resized.axis, taps_of(op, method, position, step)});
+  }
+  Value result = resample(x, sampled, shape);
+  for (const auto& [axis, factor] : repeated) result = repeat_each(result, axis, factor);
+  op.set(result);
+}
+
+Lowering interpolation(std::string default_method) {
+  return [default_method = std::move(default_method)](OpContext& op) {
+    const std::string method = op.attributes().text("interp_method", default_method);
+    if (method != default_method) unsupported("the method '" + method + "' under another's name");
+    lower_interpolation(op, method == "nearest"   ? Method::nearest
+                            : method == "bicubic" ? Method::cubic
+                                                  : Method::linear);
+  };
+}
+
+}  // namespace
+
+void add_interpolation_ops(OpTable& table) {
+  for (const std::string method : {"nearest", "linear", "bilinear", "trilinear", "bicubic"}) {
+    table.add(method + "_interp", interpolation(method));
+  }
+}
+
+}  // namespace graphc::movement
