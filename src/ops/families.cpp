@@ -11,6 +11,7 @@ OpTable make_op_table() {
   add_selection_ops(table);
   add_scatter_ops(table);
   add_detection_ops(table);
+  add_training_ops(table);
   return table;
 }
 

@@ -145,15 +145,25 @@ Value sum_to_shape(Value x, const Shape& shape) {
     throw InputError("{} cannot be summed to {}", to_string(x.shape()), to_string(shape));
   }
   Axes axes = axis_range(0, added);
+  Axes undecided;
   for (int axis = added; axis < x.rank(); ++axis) {
     const Dim& target = shape[axis - added];
-    if (target != 1) {
-      x.builder().require_equal(x.dim(axis), target);
-    } else if (x.dim(axis) != 1) {
+    if (target == x.dim(axis)) continue;
+    if (target == 1) {
       axes.push_back(axis);
+    } else if (target.is_constant()) {
+      x.builder().require_equal(x.dim(axis), target);
+    } else {
+      undecided.push_back(axis);
     }
   }
-  return reshape(sum_of(x, axes), shape);
+  if (!axes.empty()) x = sum_of(x, axes);
+  for (const int64_t axis : undecided) {
+    const Dim& target = shape[axis - added];
+    const Value was_broadcast = equal(size_value(x.builder(), target), 1);
+    x = select(was_broadcast, sum_of(x, {axis}), widen(slice(x, axis, 0, target)));
+  }
+  return reshape(x, shape);
 }
 
 Moments moments_of(Value x, const Axes& axes) {

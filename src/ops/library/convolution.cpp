@@ -1,3 +1,5 @@
+#include "ops/library/convolution.h"
+
 #include "ops/families.h"
 #include "ops/movement/axes.h"
 #include "ops/movement/window_padding.h"
@@ -127,6 +129,10 @@ void lower_deformable_convolution(OpContext& op) {
 }
 
 }  // namespace
+
+Attributes convolution_attributes(const OpContext& op, int spatial_rank) {
+  return step_attributes(op, Convolution(op, op.tensor(0), op.tensor(1), spatial_rank));
+}
 
 void add_convolution_ops(OpTable& table) {
   const auto add = [&table](const char* name, void (*lower)(OpContext&, int), int rank) {

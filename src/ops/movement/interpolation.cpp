@@ -1,3 +1,5 @@
+#include "ops/movement/interpolation.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -56,6 +58,7 @@ Tensors scales_of(const OpContext& op, int count) {
 std::vector<ResizedAxis> resized_axes(const OpContext& op, const Shape& input) {
   Builder& builder = op.builder();
   const int count = static_cast<int>(input.size()) - 2;
+  if (count < 1 || count > 3) throw InputError("cannot resize {}", to_string(input));
   const std::string format = op.attributes().text("data_format", "NCHW");
   if (format != "NCHW" && format != "NHWC") unsupported("the data format '" + format + "'");
 
@@ -131,15 +134,38 @@ std::vector<Tap> taps_of(const OpContext& op, Method method, Value position, Val
   return linear_taps(uses_centres ? maximum(from_centre, 0) : from_corner);
 }
 
-void lower_interpolation(OpContext& op, Method method) {
+Method method_of(const OpContext& op) {
+  const std::string named = op.name().substr(0, op.name().find('_'));
+  const std::string method = op.attributes().text("interp_method", named);
+  if (method != named) unsupported("the method '" + method + "' under another's name");
+  if (method == "nearest") return Method::nearest;
+  return method == "bicubic" ? Method::cubic : Method::linear;
+}
+
+/// The taps of every output position of one axis, laid along `axis` of `rank`.
+std::vector<Tap> axis_taps(const OpContext& op, const std::vector<ResizedAxis>& axes,
+                           const ResizedAxis& resized, int axis, int rank) {
+  const Method method = method_of(op);
+  const bool is_double = op.tensor(0).dtype() == DType::f64 && method != Method::nearest;
+  const DType real = is_double ? DType::f64 : DType::f32;
+  const bool align_corners = op.attributes().flag("align_corners", true);
+  const Value position = cast(positions(op.builder(), resized.output, axis, rank), real);
+  const Value step = cast(step_of(op.builder(), axes, resized, align_corners), real);
+  return taps_of(op, method, position, step);
+}
+
+bool keeps_sizes(const std::vector<ResizedAxis>& axes) {
+  return std::all_of(axes.begin(), axes.end(),
+                     [](const ResizedAxis& axis) { return axis.input == axis.output; });
+}
+
+void lower_interpolation(OpContext& op) {
   Builder& builder = op.builder();
   const Value x = op.tensor(0);
-  if (x.rank() < 3 || x.rank() > 5) throw InputError("cannot resize {}", to_string(x.shape()));
+  const Method method = method_of(op);
   const bool align_corners = op.attributes().flag("align_corners", true);
-  const DType real = x.dtype() == DType::f64 && method != Method::nearest ? DType::f64 : DType::f32;
   const std::vector<ResizedAxis> axes = resized_axes(op, x.shape());
-  const auto keeps_size = [](const ResizedAxis& axis) { return axis.input == axis.output; };
-  if (std::all_of(axes.begin(), axes.end(), keeps_size)) return op.set(x);
+  if (keeps_sizes(axes)) return op.set(x);
 
   Shape shape = x.shape();
   std::vector<AxisTaps> sampled;
@@ -151,30 +177,29 @@ void lower_interpolation(OpContext& op, Method method) {
       continue;
     }
     shape[resized.axis] = resized.output;
-    const Value position = cast(positions(builder, resized.output, resized.axis, x.rank()), real);
-    const Value step = cast(step_of(builder, axes, resized, align_corners), real);
-    sampled.push_back({resized.axis, taps_of(op, method, position, step)});
+    sampled.push_back({resized.axis, axis_taps(op, axes, resized, resized.axis, x.rank())});
   }
   Value result = resample(x, sampled, shape);
   for (const auto& [axis, factor] : repeated) result = repeat_each(result, axis, factor);
   op.set(result);
 }
 
-Lowering interpolation(std::string default_method) {
-  return [default_method = std::move(default_method)](OpContext& op) {
-    const std::string method = op.attributes().text("interp_method", default_method);
-    if (method != default_method) unsupported("the method '" + method + "' under another's name");
-    lower_interpolation(op, method == "nearest"   ? Method::nearest
-                            : method == "bicubic" ? Method::cubic
-                                                  : Method::linear);
-  };
-}
-
 }  // namespace
+
+std::vector<AxisTaps> interpolation_taps(const OpContext& op) {
+  const std::vector<ResizedAxis> axes = resized_axes(op, op.tensor(0).shape());
+  const bool align_corners = op.attributes().flag("align_corners", true);
+  std::vector<AxisTaps> taps;
+  for (const ResizedAxis& resized : axes) {
+    if (keeps_sizes(axes) || whole_factor(op.builder(), resized, align_corners) == 1) continue;
+    taps.push_back({resized.axis, axis_taps(op, axes, resized, 0, 1)});
+  }
+  return taps;
+}
 
 void add_interpolation_ops(OpTable& table) {
   for (const std::string method : {"nearest", "linear", "bilinear", "trilinear", "bicubic"}) {
-    table.add(method + "_interp", interpolation(method));
+    table.add(method + "_interp", lower_interpolation);
   }
 }
 

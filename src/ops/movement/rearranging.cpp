@@ -1,3 +1,5 @@
+#include "ops/movement/rearranging.h"
+
 #include "ops/movement/axes.h"
 #include "ops/movement/families.h"
 
@@ -22,61 +24,13 @@ void lower_flip(OpContext& op) {
   op.set(x);
 }
 
-Value roll(Value x, int64_t axis, const Dim& shift) {
+Value roll_axis(Value x, int64_t axis, const Dim& shift) {
   const Dim extent = x.dim(axis);
   if (extent == 0) return x;
   const Dim wrapped = extent.is_constant() ? mod(shift, extent) : mod(shift, max(extent, 1));
   if (wrapped == 0) return x;
   return concat({slice(x, axis, extent - wrapped, wrapped), slice(x, axis, 0, extent - wrapped)},
                 axis);
-}
-
-void lower_roll(OpContext& op) {
-  Value x = op.tensor(0);
-  const Shape shape = x.shape();
-  const std::vector<Dim> shifts = op.dims(1, "shifts");
-  std::vector<int64_t> axes = op.attributes().integers("axis");
-  if (axes.empty()) {
-    x = reshape(x, {element_count(shape)});
-    axes = {0};
-  }
-  require_count(shifts.size(), axes.size(), "shifts");
-  for (size_t i = 0; i < axes.size(); ++i) x = roll(x, axes[i], shifts[i]);
-  op.set(reshape(x, shape));
-}
-
-/// Lowers an op on images through its form for [N, C, H, W].
-Lowering on_images(Value (*rearrange)(const OpContext&, Value)) {
-  return [rearrange](OpContext& op) {
-    const Value x = op.tensor(0);
-    require_rank(x, 4, "the input");
-    if (!is_channel_last(op)) return op.set(rearrange(op, x));
-    op.set(move_axis(rearrange(op, move_axis(x, 3, 1)), 1, 3));
-  };
-}
-
-Value pixel_shuffle(const OpContext& op, Value x) {
-  const Dim factor = positive_attribute(op, "upscale_factor");
-  const Dim channels = divide_evenly(op.builder(), x.dim(1), factor * factor);
-  const Value blocks = reshape(x, {x.dim(0), channels, factor, factor, x.dim(2), x.dim(3)});
-  return reshape(transpose(blocks, {0, 1, 4, 2, 5, 3}),
-                 {x.dim(0), channels, x.dim(2) * factor, x.dim(3) * factor});
-}
-
-Value pixel_unshuffle(const OpContext& op, Value x) {
-  const Dim factor = positive_attribute(op, "downscale_factor");
-  const Dim height = divide_evenly(op.builder(), x.dim(2), factor);
-  const Dim width = divide_evenly(op.builder(), x.dim(3), factor);
-  const Value blocks = reshape(x, {x.dim(0), x.dim(1), height, factor, width, factor});
-  return reshape(transpose(blocks, {0, 1, 3, 5, 2, 4}),
-                 {x.dim(0), x.dim(1) * factor * factor, height, width});
-}
-
-Value channel_shuffle(const OpContext& op, Value x) {
-  const Dim groups = positive_attribute(op, op.attributes().has("group") ? "group" : "groups");
-  const Dim members = divide_evenly(op.builder(), x.dim(1), groups);
-  const Value grouped = reshape(x, {x.dim(0), groups, members, x.dim(2), x.dim(3)});
-  return reshape(move_axis(grouped, 1, 2), x.shape());
 }
 
 /// One share of the channels comes from the frame before, and the next from the frame after.
@@ -133,20 +87,67 @@ void lower_unfold(OpContext& op) {
                  {x.dim(0), x.dim(1) * x.dim(4) * x.dim(5), x.dim(2) * x.dim(3)}));
 }
 
-/// Each position within the patch covers a strided grid of the image, and the grids add up.
 void lower_fold(OpContext& op) {
+  const std::vector<int64_t> size = positive_attributes(op, "output_sizes", 2);
+  op.set(fold(op, op.tensor(0), size[0], size[1]));
+}
+
+}  // namespace
+
+Value roll(Value x, std::vector<int64_t> axes, const std::vector<Dim>& shifts) {
+  const Shape shape = x.shape();
+  if (axes.empty()) {
+    x = reshape(x, {element_count(shape)});
+    axes = {0};
+  }
+  require_count(shifts.size(), axes.size(), "shifts");
+  for (size_t i = 0; i < axes.size(); ++i) x = roll_axis(x, axes[i], shifts[i]);
+  return reshape(x, shape);
+}
+
+Lowering on_images(Value (*rearrange)(const OpContext&, Value)) {
+  return [rearrange](OpContext& op) {
+    const Value x = op.tensor(0);
+    require_rank(x, 4, "the input");
+    if (!is_channel_last(op)) return op.set(rearrange(op, x));
+    op.set(move_axis(rearrange(op, move_axis(x, 3, 1)), 1, 3));
+  };
+}
+
+Value pixel_shuffle(Value x, const Dim& factor) {
+  const Dim channels = divide_evenly(x.builder(), x.dim(1), factor * factor);
+  const Value blocks = reshape(x, {x.dim(0), channels, factor, factor, x.dim(2), x.dim(3)});
+  return reshape(transpose(blocks, {0, 1, 4, 2, 5, 3}),
+                 {x.dim(0), channels, x.dim(2) * factor, x.dim(3) * factor});
+}
+
+Value pixel_unshuffle(Value x, const Dim& factor) {
+  const Dim height = divide_evenly(x.builder(), x.dim(2), factor);
+  const Dim width = divide_evenly(x.builder(), x.dim(3), factor);
+  const Value blocks = reshape(x, {x.dim(0), x.dim(1), height, factor, width, factor});
+  return reshape(transpose(blocks, {0, 1, 3, 5, 2, 4}),
+                 {x.dim(0), x.dim(1) * factor * factor, height, width});
+}
+
+Value channel_shuffle(Value x, const Dim& groups) {
+  const Dim members = divide_evenly(x.builder(), x.dim(1), groups);
+  const Value grouped = reshape(x, {x.dim(0), groups, members, x.dim(2), x.dim(3)});
+  return reshape(move_axis(grouped, 1, 2), x.shape());
+}
+
+/// Each position within the patch covers a strided grid of the image, and the grids add up.
+Value fold(const OpContext& op, Value columns, const Dim& height, const Dim& width) {
   constexpr int64_t most_grids = 1024;
-  const Value x = widen(op.tensor(0));
+  const Value x = widen(columns);
   require_rank(x, 3, "the input");
   const Patches patches(op);
-  const std::vector<int64_t> size = positive_attributes(op, "output_sizes", 2);
   const int64_t grid_count = patches.sizes[0] * patches.sizes[1];
   if (grid_count > most_grids) unsupported("the patches are too large");
 
   const Dim channels = divide_evenly(op.builder(), x.dim(1), grid_count);
   const Value grids = reshape(
-      x, {x.dim(0), channels, grid_count, patches.count(0, size[0]), patches.count(1, size[1])});
-  const Shape padded = {x.dim(0), channels, patches.padded(0, size[0]), patches.padded(1, size[1])};
+      x, {x.dim(0), channels, grid_count, patches.count(0, height), patches.count(1, width)});
+  const Shape padded = {x.dim(0), channels, patches.padded(0, height), patches.padded(1, width)};
   const Value zeros = real_constant(op.builder(), x.dtype(), 0, padded);
   Value image;
   for (int64_t grid = 0; grid < grid_count; ++grid) {
@@ -156,20 +157,28 @@ void lower_fold(OpContext& op) {
                                 {1, 1, patches.strides[0], patches.strides[1]});
     image = image ? image + placed : placed;
   }
-  op.set(slice(slice(image, 2, patches.paddings[0], size[0]), 3, patches.paddings[1], size[1]));
+  return slice(slice(image, 2, patches.paddings[0], height), 3, patches.paddings[1], width);
 }
-
-}  // namespace
 
 void add_rearranging_ops(OpTable& table) {
   table.add("transpose", lower_transpose);
   table.add("flip", lower_flip);
   table.add("reverse", lower_flip);
-  table.add("roll", lower_roll);
-  table.add("pixel_shuffle", on_images(pixel_shuffle));
-  table.add("pixel_unshuffle", on_images(pixel_unshuffle));
-  table.add("channel_shuffle", on_images(channel_shuffle));
-  table.add("shuffle_channel", on_images(channel_shuffle));
+  table.add("roll", [](OpContext& op) {
+    op.set(roll(op.tensor(0), op.attributes().integers("axis"), op.dims(1, "shifts")));
+  });
+  table.add("pixel_shuffle", on_images([](const OpContext& op, Value x) {
+              return pixel_shuffle(x, positive_attribute(op, "upscale_factor"));
+            }));
+  table.add("pixel_unshuffle", on_images([](const OpContext& op, Value x) {
+              return pixel_unshuffle(x, positive_attribute(op, "downscale_factor"));
+            }));
+  table.add("channel_shuffle", on_images([](const OpContext& op, Value x) {
+              return channel_shuffle(x, positive_attribute(op, "groups"));
+            }));
+  table.add("shuffle_channel", on_images([](const OpContext& op, Value x) {
+              return channel_shuffle(x, positive_attribute(op, "group"));
+            }));
   table.add("temporal_shift", on_images(temporal_shift));
   table.add("unfold", lower_unfold);
   table.add("fold", lower_fold);

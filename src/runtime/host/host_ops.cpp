@@ -13,11 +13,17 @@ namespace {
 std::optional<host::HostOp> find_host_op(std::string_view name) {
   using namespace host;
   const auto families = {
-      convolution_ops, deformable_convolution_ops,
-      recurrent_ops,   sorting_ops,
-      selection_ops,   scatter_ops,
-      suppression_ops, proposal_ops,
-      region_ops,      decoding_ops,
+      convolution_ops,
+      convolution_gradient_ops,
+      deformable_convolution_ops,
+      recurrent_ops,
+      sorting_ops,
+      selection_ops,
+      scatter_ops,
+      suppression_ops,
+      proposal_ops,
+      region_ops,
+      decoding_ops,
   };
   for (const auto family : families) {
     for (const HostOp& op : family()) {

@@ -15,6 +15,7 @@ struct HostOp {
 
 // One function for each family. host_ops.cpp lists them.
 std::vector<HostOp> convolution_ops();
+std::vector<HostOp> convolution_gradient_ops();
 std::vector<HostOp> deformable_convolution_ops();
 std::vector<HostOp> recurrent_ops();
 std::vector<HostOp> sorting_ops();

@@ -1,0 +1,133 @@
+#include "ops/training/adjoints.h"
+#include "ops/training/training_ops.h"
+#include "support/error.h"
+
+namespace graphc::training {
+namespace {
+
+/// One operand's share of `dy`, before what broadcasting added is summed away.
+using Rule = Value (*)(Value x, Value y, Value dy);
+
+/// Legacy programs may line up the operand of lower rank from `axis`, instead of from the end.
+Value aligned(Value operand, int rank, int64_t axis) {
+  if (axis < 0 || operand.rank() >= rank) return operand;
+  Shape shape = operand.shape();
+  while (axis + std::ssize(shape) > rank && !shape.empty() && shape.back() == Dim(1)) {
+    shape.pop_back();
+  }
+  if (axis + std::ssize(shape) > rank) throw InputError("`axis` leaves no room for the operand");
+  shape.resize(rank - axis, 1);
+  return reshape(operand, shape);
+}
+
+/// The operands are x, y, perhaps the forward result, and dy.
+void add_rules(OpTable& table, const char* name, Rule for_x, Rule for_y) {
+  table.add(name, [for_x, for_y](OpContext& op) {
+    const int64_t axis = op.attributes().integer("axis", -1);
+    const Value dy = widen(op.tensor(op.operand_count() - 1));
+    const Value x = aligned(op.tensor(0), dy.rank(), axis);
+    const Value y = aligned(op.tensor(1), dy.rank(), axis);
+    const auto gradient = [&](Rule rule, Value operand, size_t index) {
+      const Value share = rule(cast(x, dy.dtype()), cast(y, dy.dtype()), dy);
+      return reshape(sum_to_shape(share, operand.shape()), op.tensor(index).shape());
+    };
+    set_if_wanted(op, 0, [&] { return gradient(for_x, x, 0); });
+    set_if_wanted(op, 1, [&] { return gradient(for_y, y, 1); });
+  });
+}
+
+Value unchanged(Value /*x*/, Value /*y*/, Value dy) { return dy; }
+
+/// The larger operand's share. A tie is split evenly.
+Value to_larger(Value mine, Value other, Value dy) {
+  return select(equal(mine, other), dy * 0.5, select(mine < other, 0, dy));
+}
+
+Value to_smaller(Value mine, Value other, Value dy) { return to_larger(other, mine, dy); }
+
+Value fmax_takes_x(Value x, Value y) { return (x >= y) | is_nan(y); }
+Value fmin_takes_x(Value x, Value y) { return (x <= y) | is_nan(y); }
+
+Value base_gradient(Value base, Value exponent, Value dy) {
+  return select(equal(exponent, 0), 0, dy * exponent * binary(Prim::pow, base, exponent - 1));
+}
+
+Value exponent_gradient(Value base, Value exponent, Value dy) {
+  const Value flat = equal(base, 0) & (exponent >= 0);
+  return select(flat, 0, dy * log(base) * binary(Prim::pow, base, exponent));
+}
+
+void where_grad(OpContext& op) {
+  const Value condition = op.tensor(0);
+  const Value dy = op.tensor(3);
+  set_if_wanted(op, 0,
+                [&] { return sum_to_shape(select(condition, dy, 0), op.tensor(1).shape()); });
+  set_if_wanted(op, 1,
+                [&] { return sum_to_shape(select(condition, 0, dy), op.tensor(2).shape()); });
+}
+
+void masked_fill_grad(OpContext& op) {
+  const Value mask = op.tensor(1);
+  const Value dy = op.tensor(3);
+  set_if_wanted(op, 0, [&] { return sum_to_shape(select(mask, 0, dy), op.tensor(0).shape()); });
+  set_if_wanted(op, 1, [&] { return sum_to_shape(select(mask, dy, 0), op.tensor(2).shape()); });
+}
+
+void lerp_grad(OpContext& op) {
+  const Value weight = op.tensor(2);
+  const Value dy = op.tensor(4);
+  set_if_wanted(op, 0, [&] { return sum_to_shape(dy * (1 - weight), op.tensor(0).shape()); });
+  set_if_wanted(op, 1, [&] { return sum_to_shape(dy * weight, op.tensor(1).shape()); });
+}
+
+void dropout_grad(OpContext& op) {
+  const Value dy = widen(op.tensor(1));
+  const Value kept_share = 1 - op.scalar(2, "p", dy.dtype());
+  const bool upscales = op.attributes().text("mode", "") == "upscale_in_train";
+  if (op.attributes().flag("is_test")) {
+    op.set(upscales ? dy : dy * kept_share);
+  } else {
+    op.set(only_where(not_equal(op.tensor(0), 0), upscales ? dy / kept_share : dy));
+  }
+}
+
+void add_choices(OpTable& table) {
+  add_rules(table, "maximum_grad", to_larger,
+            [](Value x, Value y, Value dy) { return to_larger(y, x, dy); });
+  add_rules(table, "minimum_grad", to_smaller,
+            [](Value x, Value y, Value dy) { return to_smaller(y, x, dy); });
+  add_rules(
+      table, "fmax_grad",
+      [](Value x, Value y, Value dy) { return select(fmax_takes_x(x, y), dy, 0); },
+      [](Value x, Value y, Value dy) { return select(fmax_takes_x(x, y), 0, dy); });
+  add_rules(
+      table, "fmin_grad",
+      [](Value x, Value y, Value dy) { return select(fmin_takes_x(x, y), dy, 0); },
+      [](Value x, Value y, Value dy) { return select(fmin_takes_x(x, y), 0, dy); });
+  table.add("where_grad", where_grad);
+  table.add("masked_fill_grad", masked_fill_grad);
+  table.add("dropout_grad", dropout_grad);
+}
+
+}  // namespace
+
+void add_arithmetic_gradients(OpTable& table) {
+  add_rules(table, "add_grad", unchanged, unchanged);
+  add_rules(table, "subtract_grad", unchanged, [](Value, Value, Value dy) { return -dy; });
+  add_rules(
+      table, "multiply_grad", [](Value, Value y, Value dy) { return dy * y; },
+      [](Value x, Value, Value dy) { return dy * x; });
+  add_rules(
+      table, "divide_grad", [](Value, Value y, Value dy) { return dy / y; },
+      [](Value x, Value y, Value dy) { return -dy * (x / y) / y; });
+  add_rules(table, "remainder_grad", unchanged,
+            [](Value x, Value y, Value dy) { return -dy * unary(Prim::floor, x / y); });
+  add_rules(
+      table, "atan2_grad", [](Value x, Value y, Value dy) { return dy * y / (x * x + y * y); },
+      [](Value x, Value y, Value dy) { return -dy * x / (x * x + y * y); });
+  add_rules(table, "elementwise_pow_grad", base_gradient, exponent_gradient);
+  table.add("lerp_grad", lerp_grad);
+  add_choices(table);
+}
+
+}  // namespace graphc::training
