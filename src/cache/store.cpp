@@ -110,25 +110,30 @@ bool Store::write(const EntryId& id, std::string_view sealed) {
   if (sealed.size() > max_bytes_) return false;
   std::optional<std::string> replaced;
   try_to([&] { replaced = files_->read(path_of(id)); });
+  if (replaced == sealed) {
+    mark_used(id);
+    return true;
+  }
   if (replaced && unseal(*replaced).health == Health::other_version) return false;
   // It may be a folder, which no rename replaces.
   if (replaced && replaced->empty()) remove(id);
 
   if (!swept_.exchange(true)) sweep_temporary_files();
-  in_folders([&] { publish(id, sealed); }, [&] { make_folders(); });
+  publish(id, sealed);
   return true;
 }
 
 void Store::publish(const EntryId& id, std::string_view sealed) {
   const std::string temporary = fmt::format("{}{}/{}.{:08x}.tmp", root_, temporary_folder,
                                             id.file_name(), std::random_device()());
+  const auto make_missing = [&] { make_folders(id); };
   try {
-    with_retries([&] { files_->write(temporary, sealed); });
+    in_folders([&] { files_->write(temporary, sealed); }, make_missing);
     try_to([&] { files_->touch(temporary); });
     // The size grows before the entry appears, so a kill in between can only make it too large.
     const FileLock lock = wait_for_lock(size_lock_byte);
     make_room(sealed.size());
-    with_retries([&] { files_->rename(temporary, path_of(id)); });
+    in_folders([&] { files_->rename(temporary, path_of(id)); }, make_missing);
   } catch (const FileError&) {
     try_to([&] { files_->remove(temporary); });
     throw;
@@ -148,7 +153,7 @@ FileLock Store::wait_for_lock(int64_t byte) {
   try {
     for (auto pause = 100us;; pause = std::min(pause * 2, 10000us)) {
       FileLock lock = in_folders([&] { return files_->try_lock(root_ + lock_file, byte); },
-                                 [&] { make_folders(); });
+                                 [&] { files_->make_folder(root_); });
       if (lock || out_of_patience_) return lock;
       if (std::chrono::steady_clock::now() > deadline) out_of_patience_ = true;
       std::this_thread::sleep_for(pause);
@@ -158,12 +163,12 @@ FileLock Store::wait_for_lock(int64_t byte) {
   }
 }
 
-void Store::make_folders() {
+void Store::make_folders(const EntryId& id) {
   for (const FileInfo& file : files_->list(root_)) {
     if (is_own_folder(file.name) && !file.is_folder) files_->remove(root_ + file.name);
   }
   files_->make_folder(root_ + temporary_folder);
-  for (const char shard : shard_names) files_->make_folder(root_ + shard);
+  files_->make_folder(root_ + id.file_name().front());
 }
 
 void Store::sweep_temporary_files() {

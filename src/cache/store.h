@@ -71,7 +71,7 @@ public:
 
 private:
   FileLock wait_for_lock(int64_t byte);
-  void make_folders();
+  void make_folders(const EntryId& id);
   void sweep_temporary_files();
   void publish(const EntryId& id, std::string_view sealed);
 

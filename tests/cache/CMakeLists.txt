@@ -1,0 +1,1 @@
+graphc_tests(cache graphc_cache)
