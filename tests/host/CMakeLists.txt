@@ -1,0 +1,1 @@
+graphc_tests(host graphc_runtime)
