@@ -8,6 +8,7 @@ OpTable make_op_table() {
   add_movement_ops(table);
   add_convolution_ops(table);
   add_recurrent_ops(table);
+  add_attention_ops(table);
   add_selection_ops(table);
   add_scatter_ops(table);
   add_detection_ops(table);

@@ -11,6 +11,7 @@ void add_movement_ops(OpTable& table);
 
 void add_convolution_ops(OpTable& table);
 void add_recurrent_ops(OpTable& table);
+void add_attention_ops(OpTable& table);
 
 void add_selection_ops(OpTable& table);
 void add_scatter_ops(OpTable& table);

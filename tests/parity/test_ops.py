@@ -33,7 +33,15 @@ VARIANTS = [
 
 @pytest.mark.parametrize(("case", "dtype", "program_format"), VARIANTS)
 def test_case(case, dtype, program_format, graphc, request, tmp_path):
-    recording = record(case.function, [case.operands], dtype, program_format, tmp_path, case.steps)
+    recording = record(
+        case.function,
+        [case.operands],
+        dtype,
+        program_format,
+        tmp_path,
+        case.steps,
+        on_cpu=case.on_cpu,
+    )
     if program_format is case.formats[0]:
         assert set(case.ops) <= recording.ops, "the case does not exercise the ops that it names"
     if os.environ.get("GRAPHC_PARITY_DEVICE") == "none":

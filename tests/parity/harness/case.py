@@ -27,6 +27,8 @@ class Case:
     steps: int | None = None
     # check(inputs, expected, actual), on lists of arrays, replaces the comparison of values.
     check: Callable | None = None
+    # What Paddle runs in place of `function`, for half-precision ops that have only GPU kernels.
+    on_cpu: Callable | None = None
 
     def variants(self):
         yield from ((dtype, self.formats[0]) for dtype in self.dtypes)

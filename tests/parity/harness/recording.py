@@ -56,10 +56,14 @@ def draw(operands, dtype, seed):
     return {f"x{i}": operand.draw(f"x{i}", dtype, seed) for i, operand in enumerate(operands)}
 
 
-def record(function, operand_sets, dtype, program_format, folder, steps=None, gain=1.0):
+def record(
+    function, operand_sets, dtype, program_format, folder, steps=None, gain=1.0, on_cpu=None
+):
     """Saves one program, and runs it once for each set of operands."""
     if dtype in HALVES:
-        return record_half(function, operand_sets, dtype, program_format, folder, steps, gain)
+        return record_half(
+            function, operand_sets, dtype, program_format, folder, steps, gain, on_cpu
+        )
     with traced(function, operand_sets[0], dtype, program_format) as (program, feeds, outputs):
         state = saving.initial_state(program, gain)
         saving.save_program(program, feeds, outputs, folder)
@@ -73,11 +77,12 @@ def record(function, operand_sets, dtype, program_format, folder, steps=None, ga
     return recording
 
 
-def record_half(function, operand_sets, dtype, program_format, folder, steps, gain):
+def record_half(function, operand_sets, dtype, program_format, folder, steps, gain, on_cpu):
     """Paddle has few half-precision CPU kernels, so it runs float32 on the rounded values."""
     recording = Recording(program_format.program_file(folder), set(), [], [])
 
-    with traced(function, operand_sets[0], "float32", program_format) as (program, _, outputs):
+    runnable = on_cpu or function
+    with traced(runnable, operand_sets[0], "float32", program_format) as (program, _, outputs):
         state = {
             name: widened(to_storage(value, dtype)) if value.dtype == "float32" else value
             for name, value in saving.initial_state(program, gain).items()
