@@ -129,7 +129,7 @@ Command show_command() {
           run_show};
 }
 
-Command verify_command() {
+Command cache_verify_command() {
   const Flags flags = {
       {"--recompile", "", "Also rebuild each kernel from its key and compare the bytes"},
       {"--repair", "", "Remove the faulty entries"},
@@ -153,7 +153,7 @@ Command cache_command() {
           {"stats", "Counts the entries and their bytes", {"graphc cache stats"}, {}, run_stats},
           {"list", "Lists the entries, last used first", {"graphc cache list"}, {}, run_list},
           show_command(),
-          verify_command(),
+          cache_verify_command(),
           {"prune",
            "Removes the least recently used entries until the rest fit the limit",
            {"graphc cache prune --cache-max-size 500M", "graphc cache prune --unused-days 30"},

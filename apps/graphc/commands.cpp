@@ -18,6 +18,8 @@ Command root_command() {
               explain_command(),
               diff_command(),
               run_command(),
+              verify_command(),
+              profile_command(),
               ops_command(),
               cache_command(),
               completion_command(),

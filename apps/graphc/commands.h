@@ -12,7 +12,9 @@ Command diff_command();
 Command explain_command();
 Command keys_command();
 Command ops_command();
+Command profile_command();
 Command run_command();
+Command verify_command();
 Command viz_command();
 
 /// `graphc` itself, with all the subcommands.

@@ -59,9 +59,8 @@ Flags build_flags() {
       {"--fast-math", "", "Allow quicker, less exact division and math functions"},
       {"-j,--jobs", "N", "Compile threads. Default: the lesser of new groups and usable cores"},
       {"--time-passes", "", "Show the time of each pass on standard error"}};
-  const Flags cache_use = {
-      {"--no-cache", "", "No cache, no deduplication, one thread"},
-      {"--require-cached", "", "Exit with 1 rather than compile anything"}};
+  const Flags cache_use = {{"--no-cache", "", "No cache, no deduplication, one thread"},
+                           {"--require-cached", "", "Exit with 1 rather than compile anything"}};
   return under_heading("Build", planning) + cache_location_flags() +
          under_heading("Cache", cache_use);
 }
@@ -71,6 +70,12 @@ Flag device_flag() {
           .value = "DEVICE",
           .help = "Default: cuda where a GPU answers, else emulator",
           .choices = {"emulator", "cuda", "reference"}};
+}
+
+Flag kernel_device_flag() {
+  Flag flag = device_flag();
+  std::erase(flag.choices, "reference");
+  return flag;
 }
 
 Flag seed_flag() { return {"--seed", "N", "Seeds all that is random. Default: 0"}; }

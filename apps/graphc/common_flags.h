@@ -19,6 +19,8 @@ Flags build_flags();
 
 // For commands that execute a program.
 Flag device_flag();
+/// The same, without the reference evaluator.
+Flag kernel_device_flag();
 Flag seed_flag();
 /// --input, --random-inputs, --seed and --params.
 Flags input_flags();

@@ -88,17 +88,15 @@ std::string describe_symbol(const Plan& plan, Symbol symbol) {
   return "";
 }
 
-void run_checks(const Plan& plan, const Step& step, Bindings& symbols) {
-  for (const Constraint& constraint : step.constraints) {
-    if (satisfy(constraint, symbols)) continue;
-    const std::string breach = describe_breach(constraint, symbols.evaluate(constraint.left),
-                                               symbols.evaluate(constraint.right));
-    const std::vector<std::string> causes = blame(plan, constraint, symbols);
-    throw InputError("the sizes do not suit {}: it needs {}, but {}{}",
-                     constraint.origin.empty() ? "the program" : printable(constraint.origin),
-                     to_string(constraint), breach,
-                     causes.empty() ? "" : " (" + join(causes, "; ") + ")");
-  }
+void check_constraint(const Plan& plan, const Constraint& constraint, Bindings& symbols) {
+  if (satisfy(constraint, symbols)) return;
+  const std::string breach = describe_breach(constraint, symbols.evaluate(constraint.left),
+                                             symbols.evaluate(constraint.right));
+  const std::vector<std::string> causes = blame(plan, constraint, symbols);
+  throw InputError("the sizes do not suit {}: it needs {}, but {}{}",
+                   constraint.origin.empty() ? "the program" : printable(constraint.origin),
+                   to_string(constraint), breach,
+                   causes.empty() ? "" : " (" + join(causes, "; ") + ")");
 }
 
 }  // namespace graphc

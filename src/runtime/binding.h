@@ -31,7 +31,7 @@ private:
 /// Such as "axis 2 of input 'x'"; empty if no input or parameter has the symbol as a dim.
 std::string describe_symbol(const Plan& plan, Symbol symbol);
 
-/// Satisfies a `check` step. Throws InputError, which names the op and the sizes to blame.
-void run_checks(const Plan& plan, const Step& step, Bindings& symbols);
+/// Satisfies a constraint. Throws InputError, which names the op and the sizes to blame.
+void check_constraint(const Plan& plan, const Constraint& constraint, Bindings& symbols);
 
 }  // namespace graphc

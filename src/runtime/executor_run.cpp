@@ -119,7 +119,7 @@ bool Executor::Run::is_true(const StoredTensor& condition) const {
 void Executor::Run::run_steps(const std::vector<Step>& steps) {
   for (const Step& step : steps) {
     if (step.kind == Step::Kind::check) {
-      run_checks(plan_, step, symbols_);
+      for (const Constraint& each : step.constraints) check_constraint(plan_, each, symbols_);
       continue;
     }
     try {

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/check/call_sites.h"
+#include "runtime/seeded.h"
+
+namespace graphc {
+
+/// What is wanted of a call site's sizes, beyond the plan's constraints.
+struct SizeGoal {
+  enum class Style : uint8_t {
+    awkward,   ///< Odd, unequal and above 1, where the executor would choose the variant.
+    at_limit,  ///< The same, but as large as one of the variant's conditions allows.
+    tiny,      ///< A handful of elements, with dims of 1.
+  };
+
+  Style style = Style::awkward;
+  int64_t elements = 1;              ///< About how many the largest tensor should have.
+  const Variant* variant = nullptr;  ///< If given, its conditions must hold.
+};
+
+struct SiteSizes {
+  Bindings plan_symbols;
+  Bindings key_symbols;
+  std::vector<int64_t> key_values;  ///< In the order of symbols_of(key).
+};
+
+/// Finds values for a call site's symbols by local search, since constraints such as
+/// `2*floordiv(S0 + 1, 4) == floordiv(S0 + 1, 2)` are beyond solving directly.
+class SizeSearch {
+public:
+  /// `function` is what the site computes. `in_key_symbols` says whose symbols it uses, the key's
+  /// or the plan's. Plan symbols that `fixed` binds keep their values.
+  struct Problem {
+    const CallSite& site;
+    const Key& key;
+    const std::vector<Variant>& variants;
+    const Function& function;
+    bool in_key_symbols = false;
+    Bindings fixed;
+  };
+
+  SizeSearch(const Problem& problem, uint64_t seed);
+
+  /// Nothing if it found no sizes at which the site can run and the variant's conditions hold.
+  std::optional<SiteSizes> find(const SizeGoal& goal);
+
+private:
+  using Point = std::vector<int64_t>;  ///< A value for each of `free_`.
+
+  struct Rating {
+    double cost = 0;
+    const Constraint* broken = nullptr;
+    int64_t gap = 0;  ///< How far the sides of `broken` are apart.
+    SiteSizes sizes;
+  };
+
+  void select_constraints();
+  Rating rate(const Point& point, const SizeGoal& goal) const;
+  double rate_valid(const SiteSizes& sizes, const SizeGoal& goal) const;
+  std::vector<size_t> suspects(const Constraint* broken) const;
+  int64_t propose(const Point& point, size_t position, int64_t gap);
+  Point mutate(Point point, const Rating& rating);
+
+  Problem problem_;
+  std::vector<Symbol> key_symbols_;
+  std::vector<const Constraint*> constraints_;
+  std::vector<Symbol> free_;
+  std::vector<int64_t> landmarks_;  ///< The constants in constraints and conditions.
+  Point latest_;
+  Random random_;
+};
+
+}  // namespace graphc
