@@ -115,7 +115,7 @@ void SizeSearch::select_constraints() {
 }
 
 SizeSearch::Rating SizeSearch::rate(const Point& point, const SizeGoal& goal) const {
-  Rating rating;
+  Rating rating{point};
   SiteSizes& sizes = rating.sizes;
   sizes.plan_symbols = problem_.fixed;
   for (size_t i = 0; i < free_.size(); ++i) sizes.plan_symbols.bind(free_[i], point[i]);
@@ -185,12 +185,12 @@ std::vector<size_t> SizeSearch::suspects(const Constraint* broken) const {
   return positions;
 }
 
-int64_t SizeSearch::propose(const Point& point, size_t position, int64_t gap) {
+int64_t SizeSearch::propose(const Point& point, size_t position) {
   const int64_t value = point[position];
   const auto any_up_to = [&](double doublings) {
     return static_cast<int64_t>(std::exp2(random_.real(0, doublings)));
   };
-  switch (random_.integer(0, gap != 0 ? 10 : 8)) {
+  switch (random_.integer(0, 8)) {
     case 0: return random_.integer(0, 7);
     case 1: return any_up_to(9);
     case 2: return any_up_to(16);
@@ -199,19 +199,18 @@ int64_t SizeSearch::propose(const Point& point, size_t position, int64_t gap) {
     case 5: return random_.one_in(2) ? value * 2 : value / 2;
     case 6: return random_.pick(point);
     case 7: return random_.pick(landmarks_);
-    case 8: return random_.pick(landmarks_) + random_.pick<int64_t>({-8, -4, -1, 1, 4, 8});
-    default: return value + (random_.one_in(2) ? 1 : -1) * (gap % largest_value);
+    default: return random_.pick(landmarks_) + random_.pick<int64_t>({-8, -4, -1, 1, 4, 8});
   }
 }
 
-SizeSearch::Point SizeSearch::mutate(Point point, const Rating& rating) {
+SizeSearch::Point SizeSearch::mutate(const Rating& rating) {
+  Point point = rating.point;
   const std::vector<size_t> positions = suspects(rating.broken);
   if (positions.empty()) return point;
   for (int changes = random_.one_in(4) ? 2 : 1; changes > 0; --changes) {
     const size_t position = random_.pick(positions);
     const int64_t before = point[position];
-    const int64_t after =
-        std::clamp<int64_t>(propose(point, position, rating.gap), 0, largest_value);
+    const int64_t after = std::clamp<int64_t>(propose(point, position), 0, largest_value);
     // Symbols that are equal may have to be.
     if (random_.one_in(3)) std::replace(point.begin(), point.end(), before, after);
     point[position] = after;
@@ -219,29 +218,53 @@ SizeSearch::Point SizeSearch::mutate(Point point, const Rating& rating) {
   return point;
 }
 
+/// Solves broken constraints that are linear in a symbol which has not changed since `before`.
+/// Without this, symbols that must move together could never move.
+SizeSearch::Rating SizeSearch::repair(Rating rating, const Point& before,
+                                      const SizeGoal& goal) const {
+  for (bool mended = true; mended && rating.broken != nullptr;) {
+    mended = false;
+    for (const size_t position : suspects(rating.broken)) {
+      if (rating.point[position] != before[position]) continue;
+      Point point = rating.point;
+      ++point[position];
+      Rating other = rate(point, goal);
+      if (other.broken == rating.broken && other.gap != rating.gap) {
+        point[position] = std::clamp<int64_t>(
+            before[position] - rating.gap / (other.gap - rating.gap), 0, largest_value);
+        other = rate(point, goal);
+      }
+      mended = other.cost < rating.cost;
+      if (!mended) continue;
+      rating = std::move(other);
+      break;
+    }
+  }
+  return rating;
+}
+
 std::optional<SiteSizes> SizeSearch::find(const SizeGoal& goal) {
-  std::vector<Point> starts;
-  for (const int64_t value : {1, 7, 32, 96}) starts.emplace_back(free_.size(), value);
-  if (!latest_.empty()) starts.push_back(latest_);
-  Point best;
-  Rating rating{.cost = 2 * hopeless};
-  const auto consider = [&](const Point& point) {
-    Rating other = rate(point, goal);
-    if (other.cost > rating.cost) return;
-    best = point;
-    rating = std::move(other);
+  Rating best{.cost = 2 * hopeless};
+  const auto consider = [&](const Point& point, const Point& before) {
+    Rating other = repair(rate(point, goal), before, goal);
+    if (other.cost <= best.cost) best = std::move(other);
   };
-  std::for_each(starts.begin(), starts.end(), consider);
+  for (const int64_t value : {1, 7, 32, 96}) {
+    const Point start(free_.size(), value);
+    consider(start, start);
+    if (free_.empty()) break;
+  }
+  if (!latest_.empty()) consider(latest_, latest_);
 
   int refined = 0;
   for (int step = 0; step < most_steps && refined < refining_steps && !free_.empty(); ++step) {
-    if (rating.cost == 0) break;
-    if (rating.cost < unmet_condition) ++refined;
-    consider(mutate(best, rating));
+    if (best.cost == 0) break;
+    if (best.cost < unmet_condition) ++refined;
+    consider(mutate(best), best.point);
   }
-  if (rating.cost >= unmet_condition) return std::nullopt;
-  latest_ = best;
-  return std::move(rating.sizes);
+  if (best.cost >= unmet_condition) return std::nullopt;
+  latest_ = best.point;
+  return std::move(best.sizes);
 }
 
 }  // namespace graphc

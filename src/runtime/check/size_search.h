@@ -51,6 +51,7 @@ private:
   using Point = std::vector<int64_t>;  ///< A value for each of `free_`.
 
   struct Rating {
+    Point point;
     double cost = 0;
     const Constraint* broken = nullptr;
     int64_t gap = 0;  ///< How far the sides of `broken` are apart.
@@ -61,8 +62,9 @@ private:
   Rating rate(const Point& point, const SizeGoal& goal) const;
   double rate_valid(const SiteSizes& sizes, const SizeGoal& goal) const;
   std::vector<size_t> suspects(const Constraint* broken) const;
-  int64_t propose(const Point& point, size_t position, int64_t gap);
-  Point mutate(Point point, const Rating& rating);
+  int64_t propose(const Point& point, size_t position);
+  Point mutate(const Rating& rating);
+  Rating repair(Rating rating, const Point& before, const SizeGoal& goal) const;
 
   Problem problem_;
   std::vector<Symbol> key_symbols_;

@@ -1,0 +1,2 @@
+graphc_tests(execution graphc_driver)
+add_dependencies(execution_tests graphc fake_cuda_driver)

@@ -1,0 +1,1 @@
+graphc_tests(property graphc_runtime graphc_codegen)

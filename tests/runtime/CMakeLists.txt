@@ -1,0 +1,1 @@
+graphc_tests(runtime graphc_runtime graphc_codegen)
