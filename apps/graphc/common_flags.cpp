@@ -1,5 +1,8 @@
 #include "common_flags.h"
 
+#include "plan/bundle.h"
+#include "support/text.h"
+
 namespace graphc::cli {
 namespace {
 
@@ -19,6 +22,17 @@ Flag model_flag() {
   return {.names = "MODEL",
           .help = "A program file, a folder that holds one, a Paddle path prefix, or - for stdin",
           .required = true};
+}
+
+ModelFile open_model_argument(Invocation& invocation) {
+  const PassTimer timer(invocation.log, "load the file");
+  const std::string argument = invocation.arguments.text("MODEL");
+  const std::string path = locate_model(argument);
+  if (is_bundle(path)) {
+    throw InputError("{}: it is a bundle, and this command needs the program that it came from",
+                     printable(argument));
+  }
+  return open_model(path);
 }
 
 Flag json_flag() { return {"--json", "", "Print one JSON document"}; }

@@ -1,14 +1,16 @@
 #pragma once
 
-#include <string>
-
 #include "command.h"
+#include "frontend/model_file.h"
 
 namespace graphc::cli {
 
 // Flags that several subcommands share. resolve_options gives them their meaning.
 
 Flag model_flag();
+/// Reads the program that MODEL names. Throws InputError, also for a bundle.
+ModelFile open_model_argument(Invocation& invocation);
+
 Flag json_flag();
 /// Taken before or after any subcommand.
 Flags global_flags();

@@ -101,13 +101,17 @@ std::vector<std::string> Nvrtc::architectures() const {
   return names;
 }
 
-Nvrtc::Output Nvrtc::compile(const std::string& source, const std::string& arch,
-                             bool fast_math) const {
+void Nvrtc::check_architecture(const std::string& arch) const {
   const std::vector<std::string> known = architectures();
   if (std::find(known.begin(), known.end(), arch) == known.end()) {
     throw InputError("unknown architecture '{}'. NVRTC {} knows {}", printable(arch), version(),
                      join(known, ", "));
   }
+}
+
+Nvrtc::Output Nvrtc::compile(const std::string& source, const std::string& arch,
+                             bool fast_math) const {
+  check_architecture(arch);
   const std::string arch_option = "--gpu-architecture=" + arch;
   std::vector<const char*> options = {arch_option.c_str(), "--std=c++17", "--ptxas-options=-v"};
   if (fast_math) options.push_back("--use_fast_math");

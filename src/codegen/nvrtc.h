@@ -28,6 +28,8 @@ public:
   std::string version() const;
   /// Such as "sm_90".
   std::vector<std::string> architectures() const;
+  /// Throws InputError, which lists the known ones.
+  void check_architecture(const std::string& arch) const;
 
   /// Compiles source that includes no header, and never contracts a multiply and an add.
   /// An unknown `arch` is an InputError, and source that does not compile is an InternalError.

@@ -1,10 +1,6 @@
 include(${PROJECT_SOURCE_DIR}/cmake/SourceHash.cmake)
 
-set(uses frontend ops codegen cache plan)
-foreach(layer runtime viz)
-  if(TARGET graphc_${layer})
-    list(APPEND uses ${layer})
-  endif()
-endforeach()
-graphc_layer(driver USES ${uses})
+graphc_layer(driver USES frontend ops codegen cache plan runtime viz)
 graphc_source_hash(graphc_driver)
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS
+                            GRAPHC_VERSION="${PROJECT_VERSION}")

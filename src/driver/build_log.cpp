@@ -11,8 +11,12 @@ namespace {
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 std::string format_row(const BuildLog::PassTime& pass) {
-  return fmt::format("{:<24}{:>10.2f}{:>10.2f}\n", pass.name, pass.wall_seconds * 1e3,
-                     pass.cpu_seconds * 1e3);
+  std::string row = fmt::format("{:<24}{:>10.2f}{:>10.2f}\n", pass.name, pass.wall_seconds * 1e3,
+                                pass.cpu_seconds * 1e3);
+  for (const auto& [name, seconds] : pass.parts) {
+    row += fmt::format("  {:<22}{:>10}{:>10.2f}\n", name, "-", seconds * 1e3);
+  }
+  return row;
 }
 
 }  // namespace

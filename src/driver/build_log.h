@@ -15,6 +15,8 @@ public:
     std::string name;
     double wall_seconds = 0;
     double cpu_seconds = 0;  ///< Of all threads.
+    /// Named shares of the CPU time.
+    std::vector<std::pair<std::string, double>> parts;
   };
 
   std::vector<PassTime> pass_times;

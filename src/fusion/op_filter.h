@@ -18,6 +18,10 @@ struct OpFilter {
   bool cinn_deny_list = false;
   /// Leaves out every op.
   bool disabled = false;
+
+  bool takes_all() const {
+    return allowed.empty() && denied.empty() && !cinn_deny_list && !disabled;
+  }
 };
 
 /// Splits on semicolons, commas and white space.

@@ -112,6 +112,8 @@ struct Plan {
   std::vector<NamedView> outputs;
   /// What the named parameter or input holds after a run.
   std::vector<NamedView> updates;
+  /// Whether a buffer's memory may serve another once its last reader has run.
+  bool reuse_buffers = true;
 
   std::vector<PlanGroup> groups;  ///< In the order of first use.
   std::vector<PlanOp> ops;

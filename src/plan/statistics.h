@@ -3,7 +3,6 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "plan/plan.h"
@@ -12,11 +11,6 @@ namespace graphc {
 
 /// Visits steps in order, with a step's blocks right after it.
 void for_each_step(const std::vector<Step>& steps, const std::function<void(const Step&)>& visit);
-
-/// Such as "kernel" or "gemm".
-std::string_view step_kind_name(Step::Kind kind);
-/// Such as "fused" or "library".
-std::string_view op_class_name(PlanOp::Class op_class);
 
 /// Such as "float32[S0, 64]".
 std::string describe_type(const Plan& plan, const View& view);
@@ -38,6 +32,8 @@ struct LeftOutOps {
   int64_t count = 0;
 };
 
+inline constexpr int64_t nominal_dim = 128;
+
 /// Each loop body and both arms of a branch count once.
 struct PlanStatistics {
   // Ops, apart from control flow.
@@ -56,6 +52,8 @@ struct PlanStatistics {
     int64_t unfused = 0;  ///< With one kernel for each op.
   };
   std::optional<Bytes> bytes;  ///< Unless a dim is unknown.
+  /// With every unknown dim at `nominal_dim`. Absent only if that overflows.
+  std::optional<Bytes> nominal_bytes;
 
   int64_t total_ops() const { return fused + folded + library + unfused; }
 };

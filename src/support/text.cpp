@@ -90,6 +90,11 @@ std::string nearest_name(std::string_view name, const std::vector<std::string>& 
   return nearest;
 }
 
+std::string counted(int64_t count, std::string_view noun) {
+  const char* plural = noun.ends_with("ch") || noun.ends_with('s') ? "es" : "s";
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural);
+}
+
 std::string format_bytes(uint64_t bytes) {
   if (bytes < 1000) return fmt::format("{} B", bytes);
   constexpr std::array units = {"kB", "MB", "GB", "TB", "PB", "EB"};

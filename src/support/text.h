@@ -18,6 +18,9 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
 /// The candidate with the least edit distance to `name`; empty if there are no candidates.
 std::string nearest_name(std::string_view name, const std::vector<std::string>& candidates);
 
+/// Such as "1 op" or "3 ops".
+std::string counted(int64_t count, std::string_view noun);
+
 /// Decimal units, such as "416 MB".
 std::string format_bytes(uint64_t bytes);
 
