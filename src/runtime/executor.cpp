@@ -51,10 +51,10 @@ void check_executable(const Plan& plan) {
                    join(ops, ", "));
 }
 
-Executor::Executor(Plan plan, Device* device, const ExecutorOptions& options)
-    : plan_(std::move(plan)), options_(options) {
+Executor::Executor(Plan plan, Device* device, int host_threads)
+    : plan_(std::move(plan)), host_threads_(host_threads) {
   check_executable(plan_);
-  if (options.reuse_buffers) liveness_ = analyse_liveness(plan_);
+  if (plan_.reuse_buffers) liveness_ = analyse_liveness(plan_);
   for (const PlanGroup& group : plan_.groups) key_symbols_.push_back(symbols_of(group.key));
   for (const PlanConstant& constant : plan_.constants) {
     constants_.push_back(StoredTensor::of(constant.tensor));
@@ -62,7 +62,7 @@ Executor::Executor(Plan plan, Device* device, const ExecutorOptions& options)
   find_update_targets();
   if (device != nullptr) {
     launcher_.emplace(plan_, *device, choose_architecture(plan_, *device));
-    pool_.emplace(*device, options.reuse_buffers);
+    pool_.emplace(*device, plan_.reuse_buffers);
   }
 }
 
@@ -125,11 +125,11 @@ ExecutorCounters Executor::counters() const {
   return counters;
 }
 
-Executor& ExecutorCache::find_or_prepare(const Digest& id, const ExecutorOptions& options,
-                                         const std::function<Plan()>& make_plan) {
+Executor& ExecutorCache::find_or_prepare(const Digest& id, const std::function<Plan()>& make_plan) {
   auto found = executors_.find(id);
   if (found == executors_.end()) {
-    found = executors_.emplace(id, std::make_unique<Executor>(make_plan(), device_, options)).first;
+    found = executors_.emplace(id, std::make_unique<Executor>(make_plan(), device_, host_threads_))
+                .first;
   }
   return *found->second;
 }

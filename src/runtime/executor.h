@@ -14,12 +14,6 @@
 
 namespace graphc {
 
-struct ExecutorOptions {
-  /// A buffer is given to another value after its last reader. Off, all live until the run ends.
-  bool reuse_buffers = true;
-  int host_threads = 1;
-};
-
 struct ExecutorCounters {
   int64_t runs = 0;
   int64_t launches = 0;
@@ -35,7 +29,7 @@ void check_executable(const Plan& plan);
 class Executor {
 public:
   /// With no device, the reference evaluator runs each kernel's key. Calls check_executable.
-  Executor(Plan plan, Device* device, const ExecutorOptions& options = {});
+  Executor(Plan plan, Device* device, int host_threads = 1);
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
 
@@ -65,7 +59,7 @@ private:
   void find_update_targets();
 
   const Plan plan_;
-  const ExecutorOptions options_;
+  const int host_threads_;
   Liveness liveness_;
   std::vector<std::vector<Symbol>> key_symbols_;  ///< For each group.
   std::vector<Update> updates_;
@@ -84,16 +78,17 @@ private:
 class ExecutorCache {
 public:
   /// Null stands for the reference evaluator.
-  explicit ExecutorCache(Device* device) : device_(device) {}
+  explicit ExecutorCache(Device* device, int host_threads = 1)
+      : device_(device), host_threads_(host_threads) {}
 
   /// `id` stands for a program and its strategy. `make_plan` is called only for a new one.
-  Executor& find_or_prepare(const Digest& id, const ExecutorOptions& options,
-                            const std::function<Plan()>& make_plan);
+  Executor& find_or_prepare(const Digest& id, const std::function<Plan()>& make_plan);
 
   int prepared_count() const { return static_cast<int>(executors_.size()); }
 
 private:
   Device* device_;
+  int host_threads_;
   std::map<Digest, std::unique_ptr<Executor>> executors_;
 };
 

@@ -226,7 +226,7 @@ Executor::Run::Values Executor::Run::run_gemm(const Step& step) {
 }
 
 Executor::Run::Values Executor::Run::run_call(const Step& step) {
-  HostCall call{.attributes = step.attributes, .threads = executor_.options_.host_threads};
+  HostCall call{.attributes = step.attributes, .threads = executor_.host_threads_};
   for (const StoredTensor& input : views(step.inputs)) call.inputs.push_back(input.to_tensor());
   for (const BufferId output : step.outputs) {
     const Buffer& buffer = plan_.buffers.at(output);

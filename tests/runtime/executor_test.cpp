@@ -133,10 +133,11 @@ TEST_CASE("updates take effect together, between runs") {
 }
 
 TEST_CASE("buffers are reused after their last reader, unless that is switched off") {
-  const Plan plan = chain_of_kernels();
+  Plan plan = chain_of_kernels();
   const std::unique_ptr<Device> emulator = make_emulator_device();
   const auto counters_after_two_runs = [&](bool reuse) {
-    Executor executor(plan, emulator.get(), {.reuse_buffers = reuse});
+    plan.reuse_buffers = reuse;
+    Executor executor(plan, emulator.get());
     executor.set_inputs({tensor_of(DType::f32, {1000}, {1})});
     for (int run = 0; run < 2; ++run) CHECK(values_of(executor.run()[0]) == Values(1000, 10));
     return executor.counters();
@@ -160,9 +161,9 @@ TEST_CASE("an executor is prepared once for each id") {
     return program.reference_plan();
   };
   ExecutorCache executors(nullptr);
-  for (int step = 0; step < 20; ++step) executors.find_or_prepare({0, 1}, {}, make_plan).run();
-  CHECK(executors.find_or_prepare({0, 1}, {}, make_plan).counters().runs == 20);
-  CHECK(executors.find_or_prepare({0, 2}, {}, make_plan).counters().runs == 0);
+  for (int step = 0; step < 20; ++step) executors.find_or_prepare({0, 1}, make_plan).run();
+  CHECK(executors.find_or_prepare({0, 1}, make_plan).counters().runs == 20);
+  CHECK(executors.find_or_prepare({0, 2}, make_plan).counters().runs == 0);
   CHECK(plans_made == 2);
 }
 

@@ -15,6 +15,7 @@
 #include "support/error.h"
 #include "support/file.h"
 #include "support/json_writer.h"
+#include "support/output_folder.h"
 #include "support/parallel.h"
 #include "support/text.h"
 
@@ -113,25 +114,24 @@ void make_folder(const std::string& folder) {
 
 std::string output_name(size_t index) { return fmt::format("output_{}.npy", index); }
 
-/// Removes the outputs of an earlier run that had more than `count` of them.
-void remove_stale_outputs(const std::string& folder, size_t count) {
-  for (const std::string& path : files_in(folder)) {
-    const std::string name = file_name_of(path);
-    if (!name.starts_with("output_")) continue;
-    const size_t index = std::strtoull(name.c_str() + name.find('_') + 1, nullptr, 10);
-    if (index >= count && name == output_name(index)) std::filesystem::remove(path);
-  }
+bool is_output_name(const std::string& name) {
+  const size_t digits = name.find_first_of("0123456789");
+  return digits != name.npos && name == output_name(std::strtoull(&name[digits], nullptr, 10));
 }
 
 std::vector<RunReport::Output> write_outputs(const Plan& plan, const std::vector<Tensor>& outputs,
                                              const std::string& folder) {
+  std::vector<std::string> encoded(outputs.size());
+  FolderContents contents{.is_own_file = is_output_name};
   std::vector<RunReport::Output> written;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const std::string file = (std::filesystem::path(folder) / output_name(i)).string();
-    write_file_atomically(file, encode_npy(outputs[i]));
-    written.push_back({plan.outputs[i].name, file, outputs[i].dtype, outputs[i].dims});
+    encoded[i] = encode_npy(outputs[i]);
+    contents.files.push_back({output_name(i), encoded[i]});
+    written.push_back({plan.outputs[i].name,
+                       (std::filesystem::path(folder) / output_name(i)).string(), outputs[i].dtype,
+                       outputs[i].dims});
   }
-  remove_stale_outputs(folder, outputs.size());
+  replace_own_files(folder, contents);
   return written;
 }
 
@@ -140,11 +140,14 @@ std::vector<RunReport::Output> write_outputs(const Plan& plan, const std::vector
 RunReport run_program(const std::string& model, const std::string& folder, const Target& target,
                       const Options& options, BuildLog& log) {
   const RunOptions& run = options.run;
-  ExecutorCache executors(target.device.get());
+  ExecutorCache executors(target.device.get(), usable_cores());
   const Digest id = digest_of(model + "\n" + describe_build(options));
   const auto find_executor = [&]() -> Executor& {
-    return executors.find_or_prepare(id, {options.strategy.enable_inplace, usable_cores()},
-                                     [&] { return load_plan(model, target, options, log); });
+    return executors.find_or_prepare(id, [&] {
+      Plan plan = load_plan(model, target, options, log);
+      plan.reuse_buffers = plan.reuse_buffers && options.strategy.enable_inplace;
+      return plan;
+    });
   };
 
   Executor& executor = find_executor();
