@@ -1,0 +1,2 @@
+graphc_tests(cache_cli graphc_cache graphc_codegen)
+add_dependencies(cache_cli_tests graphc fake_cuda_driver)
