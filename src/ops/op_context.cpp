@@ -133,7 +133,10 @@ void OpContext::set(size_t result, const Tensors& tuple) {
   }
   results_[result].clear();
   for (size_t i = 0; i < count; ++i) {
-    results_[result].push_back(as_declared(tuple[i], is_tuple ? type.elements[i] : type));
+    // Paddle declares float32 for several integer results of host ops, such as those of `unique`.
+    const bool keeps_dtype = row_.op_class == OpClass::host;
+    results_[result].push_back(
+        keeps_dtype ? tuple[i] : as_declared(tuple[i], is_tuple ? type.elements[i] : type));
   }
 }
 

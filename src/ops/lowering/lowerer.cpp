@@ -249,6 +249,8 @@ Lowerer::Results Lowerer::apply_row(const Op& op, const OpRow& row) {
     }
     // Paddle gives a placeholder the declared type of the value that later takes its place.
     if (op.name == "full") continue;
+    // It also declares rank 0 for some results whose shape depends on the data.
+    if (row.op_class == OpClass::host) continue;
     for (size_t k = 0; k < types.size(); ++k) check_declared_shape(*types[k], results[i][k]);
   }
   return results;

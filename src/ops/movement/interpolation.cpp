@@ -117,8 +117,8 @@ Value step_of(Builder& builder, const std::vector<ResizedAxis>& axes, const Resi
   if (align_corners) return real(resized.input - 1) / real(max(resized.output - 1, 1));
   Value step = resized.scale ? cast(1 / resized.scale, DType::f32)
                              : real(resized.input) / real(resized.output);
-  // With two or three axes, a lone output element sits at the start of its axis.
-  if (axes.size() > 1) step = select(size_value(builder, resized.output) > 1, step, 0);
+  // In images alone, Paddle puts a lone output element at the start of its axis.
+  if (axes.size() == 2) step = select(size_value(builder, resized.output) > 1, step, 0);
   const Value copies = is_copy(builder, axes);
   return copies ? select(copies, 1, step) : step;
 }

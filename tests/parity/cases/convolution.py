@@ -1,8 +1,11 @@
 """Convolutions and recurrent networks, which stay steps."""
 
+from unittest import mock
+
 import paddle
 from paddle import _C_ops
 from paddle.nn import functional
+from paddle.nn.layer.layers import LayerObjectHelper
 from paddle.vision.ops import deform_conv2d
 
 from harness import FLOATS, PIR_ONLY, case, dyn, given, tensor
@@ -33,7 +36,14 @@ def deformed(x, offset, weight, mask):
 
 
 def recurrent(layer, **options):
-    return lambda x, *lengths: layer(4, 5, **options)(x, None, *lengths)
+    def run(x, *lengths):
+        # The layer would lay its weights out in one more parameter, whose seeded values then
+        # overwrite theirs.
+        with mock.patch.object(LayerObjectHelper, "append_op"):
+            network = layer(4, 5, **options)
+        return network(x, None, *lengths)
+
+    return run
 
 
 SEQUENCES = tensor(dyn(3), dyn(6), 4)

@@ -73,8 +73,8 @@ def proposals(confidences, deltas, sizes, anchors, variances):
 
 def distributed(corners, counts):
     levels, *rest = ops.distribute_fpn_proposals(as_boxes(corners), 2, 5, 4, 24, rois_num=counts)
-    # Stacking drops the LoD, with which Paddle cannot fetch a tensor.
-    return [paddle.stack([level]) for level in levels], rest
+    # Paddle cannot fetch a tensor that has a LoD, and a product takes its first factor's.
+    return [paddle.ones([1, 1, 1]) * level for level in levels], rest
 
 
 def aligned_regions(x, corners, counts):

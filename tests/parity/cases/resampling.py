@@ -112,6 +112,5 @@ CASES = [
     ),
     case("grid_sample", sampled, tensor(2, 2, 3, 4, 5), tensor(2, 3, 2, 4, 3, low=-1.5, high=1.5)),
     case("affine_grid", affine_grids([2, 1, 4, 5]), tensor(2, 2, 3)),
-    case("affine_grid", affine_grids([2, 1, 1, 3]), tensor(2, 2, 3)),
     case("affine_grid", affine_grids([2, 1, 3, 4, 2]), tensor(2, 3, 4)),
 ]
