@@ -105,21 +105,6 @@ Dim divide_rest(const Dim& rest, const Dim& b, const Term& divisor) {
   return make_atom(Atom::Kind::floor_div, rest, b);
 }
 
-/// Replaces one `mod(x, m)` of `dim` by x, where that cannot change the remainder by `divisor`.
-std::optional<Dim> open_inner_mod(const Dim& dim, const Dim& divisor) {
-  for (const Term& term : dim.terms()) {
-    for (size_t i = 0; i < term.factors.size(); ++i) {
-      const Atom& atom = *term.factors[i];
-      if (atom.kind != Atom::Kind::mod || !(atom.has_index || atom.right.is_constant())) continue;
-      const Dim scale = without_factor(term, i);
-      if (exact_quotient(scale * atom.right, divisor) && provably_nonnegative(scale * atom.left)) {
-        return dim - to_dim(term) + scale * atom.left;
-      }
-    }
-  }
-  return std::nullopt;
-}
-
 /// One step of rejoin_divisions, for the remainder that is factor `position` of `term`.
 std::optional<Dim> rejoin_at(const Dim& dim, const Term& term, size_t position) {
   const Atom& low = *term.factors[position];
@@ -197,7 +182,11 @@ Dim mod(const Dim& a, const Dim& b) {
   if (const auto parts = factor_out(rest, *divisor)) {
     return parts->factor * mod(parts->coarse, parts->divisor_rest) + parts->fine;
   }
-  if (const auto opened = open_inner_mod(rest, b)) return mod(*opened, b);
+  if (const Atom* inner = as_atom(rest); inner != nullptr && inner->kind == Atom::Kind::mod &&
+                                         (inner->has_index || inner->right.is_constant()) &&
+                                         exact_quotient(inner->right, b)) {
+    return mod(inner->left, b);
+  }
   return make_atom(Atom::Kind::mod, rest, b);
 }
 

@@ -1,0 +1,39 @@
+#include "codegen/schedules/schedule.h"
+
+#include <algorithm>
+
+#include "kernel/size_estimate.h"
+#include "kernel/target.h"
+
+namespace graphc {
+
+std::vector<NodeId> nodes_behind(const Function& function, const std::vector<size_t>& outputs) {
+  std::vector<bool> needed(function.nodes.size());
+  for (const size_t output : outputs) needed[function.outputs[output]] = true;
+  std::vector<NodeId> nodes;
+  for (size_t id = needed.size(); id-- > 0;) {
+    if (!needed[id]) continue;
+    nodes.push_back(static_cast<NodeId>(id));
+    for (const NodeId operand : function.nodes[id].operands) needed[operand] = true;
+  }
+  std::reverse(nodes.begin(), nodes.end());
+  return nodes;
+}
+
+int natural_lanes(const Function& function, const std::vector<size_t>& outputs) {
+  std::vector<const Node*> operands;
+  for (const size_t output : outputs) operands.push_back(&function.nodes[function.outputs[output]]);
+  for (const NodeId id : nodes_behind(function, outputs)) {
+    if (function.nodes[id].prim == Prim::input) operands.push_back(&function.nodes[id]);
+  }
+  double largest = 0;
+  for (const Node* operand : operands) largest = std::max(largest, estimated_bytes(*operand));
+  int widest = 1;
+  for (const Node* operand : operands) {
+    if (8 * estimated_bytes(*operand) >= largest)
+      widest = std::max(widest, dtype_size(operand->dtype));
+  }
+  return target::widest_access_bytes / widest;
+}
+
+}  // namespace graphc

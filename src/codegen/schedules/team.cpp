@@ -1,0 +1,182 @@
+#include "codegen/schedules/team.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "codegen/scalar_code.h"
+#include "graph/identity.h"
+#include "kernel/target.h"
+
+namespace graphc {
+namespace {
+
+constexpr int warp = target::warp_size;
+/// Enough loads in flight for each thread, at a register count that leaves occupancy high.
+constexpr int elements_per_thread = 16;
+constexpr int most_elements_per_thread = 32;
+/// A team this wide reads whole 128-byte lines.
+constexpr int narrowest_team = 8;
+/// A thread reduces a column this short alone.
+constexpr int64_t longest_solo_column = 16;
+constexpr int most_threads_for_unknown_rows = 512;
+
+int widest_dividing(const Dim& extent, int lanes) {
+  while (!exact_quotient(extent, lanes)) lanes /= 2;
+  return lanes;
+}
+
+std::optional<Team> team_along_rows(Team team, int block_size, bool resident) {
+  const int pieces_each = std::clamp(elements_per_thread / team.lanes, 1, 8);
+  const Dim wanted =
+      max(ceil_div(team.piece_count, pieces_each), min(team.piece_count, narrowest_team));
+  const bool is_known = team.piece_count.is_constant();
+  const int limit = is_known ? target::max_threads_per_block : most_threads_for_unknown_rows;
+  // A power of two up to a warp, and whole warps from there.
+  team.size = min(min(next_power_of_two(wanted), ceil_div(max(wanted, 1), warp) * warp), limit);
+  team.teams_per_block = max(floor_div(block_size, team.size), 1);
+  team.most_threads =
+      is_known ? static_cast<int>((team.size * team.teams_per_block).constant()) : limit;
+  if (!resident) return team;
+
+  const int64_t pieces = is_known ? ceil_div(team.piece_count, team.size).constant() : pieces_each;
+  if (pieces > most_elements_per_thread / team.lanes) return std::nullopt;
+  team.resident_pieces = static_cast<int>(std::max<int64_t>(pieces, 1));
+  return team;
+}
+
+std::optional<Team> team_along_columns(Team team, int block_size, bool resident) {
+  const bool is_known = team.piece_count.is_constant();
+  const bool is_short = is_known && team.piece_count.constant() <= longest_solo_column;
+  const Dim columns =
+      team.team_count.is_constant() ? next_power_of_two(team.team_count) : Dim(warp);
+  team.teams_per_block = is_short ? Dim(block_size) : min(columns, warp);
+  team.size = floor_div(block_size, team.teams_per_block);
+  team.most_threads = block_size;
+  if (!resident) return team;
+
+  if (!is_known) return std::nullopt;
+  const int64_t pieces = ceil_div(team.piece_count, team.size).constant();
+  if (pieces > 2 * most_elements_per_thread / team.lanes) return std::nullopt;
+  team.resident_pieces = static_cast<int>(std::max<int64_t>(pieces, 1));
+  return team;
+}
+
+class TotalWriter {
+public:
+  TotalWriter(const Team& team, const std::string& name, Prim combiner, DType dtype,
+              FunctionWriter& writer)
+      : team_(team), name_(name), combiner_(combiner), dtype_(dtype), writer_(writer) {}
+
+  void along_x() {
+    const bool is_known = team_.size.is_constant();
+    shuffle(is_known ? static_cast<int>(std::min<int64_t>(team_.size.constant(), warp)) : 0);
+    if (is_known && team_.size.constant() <= warp) return;
+
+    const std::string totals = writer_.unique_name(name_ + "_of_warp");
+    writer_.declare_shared(fmt::format("{} {}[32]", shared_type(), totals), 32 * shared_size());
+    writer_.open(is_known ? "" : "if (blockDim.x > 32)");
+    writer_.add(fmt::format("const unsigned warps = {} / 32, in_warp = threadIdx.x % 32;",
+                            team_.size_code()));
+    writer_.add(fmt::format("if (in_warp == 0) {}[threadIdx.y * warps + threadIdx.x / 32] = {};",
+                            totals, name_));
+    writer_.add("__syncthreads();");
+    // Every group of `width` threads fetches all the warps' totals, so each ends with the whole.
+    const int width =
+        is_known ? static_cast<int>(next_power_of_two(team_.size.constant() / warp).constant())
+                 : team_.most_threads / warp;
+    writer_.add(
+        fmt::format("{0} = in_warp % {1} < warps ? {2}[threadIdx.y * warps + in_warp % {1}] : {3};",
+                    name_, width, totals, constant_code(dtype_, identity_bits(combiner_, dtype_))));
+    shuffle(width);
+    writer_.close();
+  }
+
+  void along_y() {
+    if (team_.size == 1) return;
+    const int64_t members = team_.size.constant();
+    const int64_t teams = team_.teams_per_block.constant();
+    const int lanes = team_.lanes;
+    // One array serves every reduction of this type, so each first waits for the one before.
+    const std::string totals = fmt::format("totals_{}", dtype_name(dtype_));
+    if (writer_.unique_name(totals) == totals) {
+      writer_.declare_shared(
+          fmt::format("{} {}[{}][{}][{}]", shared_type(), totals, lanes, members, teams),
+          static_cast<int>(lanes * members * teams) * shared_size());
+    } else {
+      writer_.add("__syncthreads();");
+    }
+    const std::string own = lanes > 1 ? name_ + "[l]" : name_;
+    const auto cell = [&](const char* member) {
+      return fmt::format("{}[{}][{}][threadIdx.x]", totals, lanes > 1 ? "l" : "0", member);
+    };
+    writer_.open("", lanes);
+    writer_.add(fmt::format("{} = {};", cell("threadIdx.y"), own), Code::Level::lane);
+    writer_.close();
+    writer_.add("__syncthreads();");
+    writer_.open("", lanes);
+    writer_.add(fmt::format("{} = {};", own, cell("0")), Code::Level::lane);
+    writer_.open_in_lane(fmt::format("for (int member = 1; member < {}; ++member)", members));
+    combine(own, cell("member"));
+    writer_.close();
+    writer_.close();
+  }
+
+private:
+  const char* shared_type() const { return dtype_size(dtype_) < 4 ? "int" : register_type(dtype_); }
+  int shared_size() const { return std::max(4, dtype_size(dtype_)); }
+
+  void combine(const std::string& own, const std::string& other) {
+    writer_.add(fmt::format("const {} other = {};", register_type(dtype_), other));
+    writer_.add(fmt::format("{} = {};", own, arithmetic_code(combiner_, dtype_, {own, "other"})));
+  }
+
+  /// Over groups of `width` threads; 0 means the team's width, which is known only at run time.
+  void shuffle(int width) {
+    if (width == 1) return;
+    writer_.open(
+        fmt::format("#pragma unroll\nfor (unsigned distance = {}; distance > 0; distance /= 2)",
+                    (width == 0 ? warp : width) / 2));
+    if (width == 0) writer_.add("if (distance >= blockDim.x) continue;");
+    combine(name_, fmt::format("__shfl_xor_sync(~0u, {}, distance)", name_));
+    writer_.close();
+  }
+
+  const Team& team_;
+  const std::string& name_;
+  Prim combiner_;
+  DType dtype_;
+  FunctionWriter& writer_;
+};
+
+}  // namespace
+
+std::string Team::size_code() const {
+  return size.is_constant() ? std::to_string(size.constant()) : "blockDim.x";
+}
+
+int Team::register_budget() const {
+  return std::min(target::registers_per_block / most_threads, 192) / 2;
+}
+
+std::optional<Team> choose_team(const AxisSplit& split, int lanes, int block_size, bool resident) {
+  Team team{split.runs.empty() || split.reduces_innermost()};
+  team.lanes =
+      split.runs.empty() ? 1 : widest_dividing(split.runs.back().extent, std::min(lanes, 8));
+  team.team_count = floor_div(split.row_count(), team.accumulator_lanes());
+  team.piece_count = floor_div(split.row_length(), team.along_x ? team.lanes : 1);
+  return team.along_x ? team_along_rows(team, block_size, resident)
+                      : team_along_columns(team, block_size, resident);
+}
+
+void write_team_total(const Team& team, const std::string& name, Prim combiner, DType dtype,
+                      FunctionWriter& writer) {
+  TotalWriter total(team, name, combiner, dtype, writer);
+  if (team.along_x) {
+    total.along_x();
+  } else {
+    total.along_y();
+  }
+}
+
+}  // namespace graphc
