@@ -12,8 +12,9 @@ namespace {
 
 template <typename Entries>
 auto position_of(Entries& entries, std::string_view name) {
-  return std::partition_point(entries.begin(), entries.end(),
-                              [&](const Attributes::Entry& entry) { return entry.first < name; });
+  return std::partition_point(entries.begin(), entries.end(), [&](const Attributes::Entry& entry) {
+    return name.compare(entry.first) > 0;
+  });
 }
 
 template <typename To, typename From>
