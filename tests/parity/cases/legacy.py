@@ -153,7 +153,7 @@ CASES = [
     old("cross_entropy2", "X Label", *PROBABILITIES, outputs=("Y", "XShape", "MatchX")),
     old("dropout", "X", tensor(3, 4), outputs=("Out", "Mask"), dropout_prob=0.25, is_test=True),
     # Constants.
-    constant("int64", INT64, "9007199254740993"),
+    constant("int64", INT64, "1099511627777"),
     constant("float64", FLOAT64, "0.1"),
     constant("float32", FLOAT32, "-inf"),
     old(

@@ -101,6 +101,28 @@ void pad2d(OpTranslation& op, const Signature&) {
       "Out", op.emit("squeeze", {padded, op.int_array(depth_axis)}, {}, op.declared_type("Out")));
 }
 
+/// Without X, the gradient is cut out by the paddings alone.
+void pad(OpTranslation& op, const Signature& signature) {
+  if (!signature.is_gradient || op.has_input("X")) return apply_signature(op, signature);
+  const Ints paddings = op.integers("paddings");
+  Ints axes;
+  Ints starts;
+  Ints ends;
+  for (size_t axis = 0; 2 * axis + 1 < paddings.size(); ++axis) {
+    const int64_t before = paddings[2 * axis];
+    const int64_t after = paddings[2 * axis + 1];
+    if (before < 0 || after < 0) throw InputError("attribute 'paddings' is negative");
+    axes.push_back(static_cast<int64_t>(axis));
+    starts.push_back(before);
+    ends.push_back(after > 0 ? -after : INT64_MAX);
+  }
+  op.replace_attribute("axes", axes);
+  op.replace_attribute("starts", starts);
+  op.replace_attribute("ends", ends);
+  apply_signature(op, {"slice", "Out' ints(starts) ints(ends) -pad_value -> X'",
+                       "axes infer_flags=[] decrease_axis=[] -pad_value"});
+}
+
 /// Pads the end of each axis of Y to the size of X.
 void pad_constant_like(OpTranslation& op, const Signature& signature) {
   const Ints to = op.dims(op.input("X"));
@@ -175,7 +197,8 @@ constexpr OpRule rules[] = {
     {"transpose2", "transpose", "X -> Out", "perm:axis=[] -data_format", transpose_gradient,
      with_xshape},
 
-    {"concat", "concat", "X* int(axis=0,AxisTensor) -> Out", "",
+    // The gradient of `split` is a `concat` that still has the split's attributes.
+    {"concat", "concat", "X* int(axis=0,AxisTensor) -> Out", "-num -sections",
      "X* Out' int(axis=0,AxisTensor) -> X'*"},
     {"stack", "stack", "X* -> Y", "axis=0", "X*? Y' -> X'*"},
     {"split", "split", "X ints(sections=[],SectionsTensorList*) int(axis=0,AxisTensor) -> Out*", "",
@@ -227,7 +250,7 @@ constexpr OpRule rules[] = {
     {"diagonal", "diagonal", "Input -> Out", "offset=0 axis1=0 axis2=1", "Input Out' -> Input'"},
     {"fill_diagonal", "fill_diagonal", "X -> Out", "value=0.0 offset=0 wrap=false"},
     {"pad", "pad", "X real(pad_value=0.0) -> Out", "paddings=[]",
-     "X|Out' Out' real(pad_value=0.0) -> X'"},
+     "X Out' real(pad_value=0.0) -> X'", pad},
     {"pad_constant_like", "pad", "Y real(pad_value=0.0) -> Out", "paddings", "", pad_constant_like},
     {"pad2d", "pad3d", "", "", "", pad2d},
     {"pad3d", "pad3d", "X ints(paddings=[],Paddings) -> Out",
