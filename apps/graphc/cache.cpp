@@ -123,7 +123,7 @@ Command show_command() {
        .help = "Print only this, as it is stored",
        .choices = {"key", "launch", "source", "ptx", "cubin", "plan"}}};
   return {"show",
-          "Shows what an entry was built from",
+          "Show what an entry was built from",
           {"graphc cache show 3fa9", "graphc cache show 3fa9 --part ptx"},
           flags,
           run_show};
@@ -135,7 +135,7 @@ Command cache_verify_command() {
       {"--repair", "", "Remove the faulty entries"},
       {"-j,--jobs", "N", "Threads. Default: the usable cores"}};
   return {"verify",
-          "Checks every entry; exits with 1 if one is faulty",
+          "Check every entry; exit with 1 if one is faulty",
           {"graphc cache verify --recompile"},
           flags,
           run_verify};
@@ -144,33 +144,32 @@ Command cache_verify_command() {
 }  // namespace
 
 Command cache_command() {
-  return {
-      .name = "cache",
-      .summary = "Looks after the cache",
-      .examples = {"graphc cache stats"},
-      .flags = Flags{json_flag()} + cache_location_flags(),
-      .subcommands = {
-          {"stats", "Counts the entries and their bytes", {"graphc cache stats"}, {}, run_stats},
-          {"list", "Lists the entries, last used first", {"graphc cache list"}, {}, run_list},
-          show_command(),
-          cache_verify_command(),
-          {"prune",
-           "Removes the least recently used entries until the rest fit the limit",
-           {"graphc cache prune --cache-max-size 500M", "graphc cache prune --unused-days 30"},
-           {{"--unused-days", "N", "Also remove what has not been used for N days"}},
-           run_prune},
-          {"clear", "Removes every entry", {"graphc cache clear"}, {}, run_clear},
-          {"export",
-           "Writes the entries to one file",
-           {"graphc cache export kernels.graphc"},
-           {{"FILE", "", "The file to write"}, {"-o,--output", "FILE", "The same"}},
-           run_export},
-          {"import",
-           "Adds the entries of an exported file",
-           {"graphc cache import kernels.graphc"},
-           {{.names = "FILE", .help = "What `cache export` wrote", .required = true}},
-           run_import},
-      }};
+  return {.name = "cache",
+          .summary = "Look after the cache",
+          .examples = {"graphc cache stats"},
+          .flags = Flags{json_flag()} + cache_location_flags(),
+          .subcommands = {
+              {"stats", "Count the entries and their bytes", {"graphc cache stats"}, {}, run_stats},
+              {"list", "List the entries, last used first", {"graphc cache list"}, {}, run_list},
+              show_command(),
+              cache_verify_command(),
+              {"prune",
+               "Remove the least recently used entries until the rest fit the limit",
+               {"graphc cache prune --cache-max-size 500M", "graphc cache prune --unused-days 30"},
+               {{"--unused-days", "N", "Also remove what has not been used for N days"}},
+               run_prune},
+              {"clear", "Remove every entry", {"graphc cache clear"}, {}, run_clear},
+              {"export",
+               "Write the entries to one file",
+               {"graphc cache export kernels.graphc"},
+               {{"FILE", "", "The file to write"}, {"-o,--output", "FILE", "The same"}},
+               run_export},
+              {"import",
+               "Add the entries of an exported file",
+               {"graphc cache import kernels.graphc"},
+               {{.names = "FILE", .help = "What `cache export` wrote", .required = true}},
+               run_import},
+          }};
 }
 
 }  // namespace graphc::cli

@@ -45,6 +45,7 @@ def clean_environment() -> dict[str, str]:
 
 
 def nvrtc_seconds_in(pass_times: str) -> float:
+    """A warm build has no such row."""
     row = re.search(r"^\s*nvrtc\s.*?([\d.]+)$", pass_times, re.MULTILINE)
     return float(row[1]) / 1000 if row else 0.0
 

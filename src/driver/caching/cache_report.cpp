@@ -25,6 +25,16 @@ std::string count_of_entries(int64_t count) {
   return fmt::format("{} {}", count, count == 1 ? "entry" : "entries");
 }
 
+/// In the units that limits are given in, so that a limit of 5G does not show as 5.37 GB.
+std::string binary_size(uint64_t bytes) {
+  auto size = static_cast<double>(bytes);
+  for (const char* unit : {"B", "KiB", "MiB", "GiB"}) {
+    if (size < 1024) return fmt::format("{:.{}f} {}", size, bytes < 1024 ? 0 : 1, unit);
+    size /= 1024;
+  }
+  return fmt::format("{:.1f} TiB", size);
+}
+
 std::string utc_text(cache::Time time) {
   const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
   std::tm fields{};
@@ -99,8 +109,8 @@ std::string rows_as_json(const std::vector<Row>& rows) {
 
 std::string heading(const Row& row) {
   return fmt::format(
-      "{}  {:7}  {:>8}  {}{}", row.stored.id.digest.hex(), name_of(row.stored.id.kind),
-      format_bytes(row.stored.bytes), utc_text(row.stored.last_used),
+      "{}  {:7}  {:>10}  {}{}", row.stored.id.digest.hex(), name_of(row.stored.id.kind),
+      binary_size(row.stored.bytes), utc_text(row.stored.last_used),
       row.health == cache::Health::whole ? "" : fmt::format("  {}", name_of(row.health)));
 }
 
@@ -120,8 +130,8 @@ std::string report_statistics(const cache::Listing& listing, const CacheOptions&
     return fmt::format(
         "Folder       {}\nKernels      {}\nPrograms     {}\nSize         {} of {}\n"
         "Stray files  {}\n",
-        printable(options.directory), kernels, programs, format_bytes(bytes),
-        format_bytes(options.max_bytes), listing.strays.size());
+        printable(options.directory), kernels, programs, binary_size(bytes),
+        binary_size(options.max_bytes), listing.strays.size());
   }
   return document([&](JsonWriter& json) {
     json.field("directory", options.directory);
@@ -209,7 +219,7 @@ std::string report_verification(const CacheVerification& verification, bool repa
 std::string report_removal(const cache::Removed& removed, ReportForm form) {
   if (form == ReportForm::text) {
     return fmt::format("Removed {} ({})\n", count_of_entries(removed.entries),
-                       format_bytes(removed.bytes));
+                       binary_size(removed.bytes));
   }
   return document([&](JsonWriter& json) {
     json.field("removed", removed.entries);
@@ -221,7 +231,7 @@ std::string report_transfer(const cache::Transferred& transferred, std::string_v
                             ReportForm form) {
   if (form == ReportForm::text) {
     return fmt::format("{} ({}) {}\n", count_of_entries(transferred.entries),
-                       format_bytes(transferred.bytes), verb);
+                       binary_size(transferred.bytes), verb);
   }
   return document([&](JsonWriter& json) {
     json.field(verb, transferred.entries);

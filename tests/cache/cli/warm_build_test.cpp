@@ -109,7 +109,7 @@ TEST_CASE_METHOD(CachedBuilds, "a bare viz draws the program compiled last, even
 
 /// The text with one number or truth value changed, for each that it has.
 std::vector<std::string> mutants_of(const std::string& text) {
-  const std::regex field(R"([:,\[](true|false|-?[0-9.]+)(?=[,\]}]))");
+  const std::regex field(R"([:,\[](true|false|-?[0-9][0-9.e+-]*)(?=[,\]}]))");
   std::vector<std::string> mutants;
   for (std::sregex_iterator match(text.begin(), text.end(), field), end; match != end; ++match) {
     const std::string old = match->str(1);
