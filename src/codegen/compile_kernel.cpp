@@ -16,9 +16,7 @@ int figure_before(std::string_view report, std::string_view label) {
   return figure;
 }
 
-}  // namespace
-
-void compile_kernel(CompiledKernel& kernel, const CodegenOptions& options, const Nvrtc& nvrtc) {
+void compile_once(CompiledKernel& kernel, const CodegenOptions& options, const Nvrtc& nvrtc) {
   Nvrtc::Output output = nvrtc.compile(kernel.source, options.arch, options.fast_math);
   constexpr std::string_view heading = "Compiling entry function '";
   const std::string_view log = output.log;
@@ -34,6 +32,25 @@ void compile_kernel(CompiledKernel& kernel, const CodegenOptions& options, const
   }
   kernel.ptx = std::move(output.ptx);
   kernel.cubin = std::move(output.cubin);
+}
+
+/// Left to itself, ptxas may spill to fit more blocks on a multiprocessor. Asking for just one
+/// block lets the variant have all the registers that its block size allows.
+void allow_more_registers(std::string& source, const Variant& variant) {
+  source.insert(source.find(fmt::format(") {}(", variant.function)), ", 1");
+}
+
+}  // namespace
+
+void compile_kernel(CompiledKernel& kernel, const CodegenOptions& options, const Nvrtc& nvrtc) {
+  compile_once(kernel, options, nvrtc);
+  bool spilled = false;
+  for (const Variant& variant : kernel.variants) {
+    if (variant.spill_bytes == 0) continue;
+    allow_more_registers(kernel.source, variant);
+    spilled = true;
+  }
+  if (spilled) compile_once(kernel, options, nvrtc);
 }
 
 }  // namespace graphc

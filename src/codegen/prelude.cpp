@@ -15,6 +15,7 @@ constexpr std::array helpers = {
 struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Vector {
   T lane[N];
 };
+
 // Whole words, so that the compiler keeps the access in one piece whatever T is.
 template <int Bytes> struct Words;
 template <> struct Words<2> { typedef unsigned short Type; };

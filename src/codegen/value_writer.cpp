@@ -52,25 +52,41 @@ std::optional<Code> ValueWriter::from_row_pass(NodeId id, const Dim& position) {
       node(id).prim == Prim::broadcast) {
     return std::nullopt;
   }
-  for (Scope* earlier : pass_->earlier) {
-    const auto found = earlier->known.find({id, position});
-    if (found == earlier->known.end()) continue;
-    if (found->second.text.starts_with("kept")) return found->second;
-
-    const int lanes = earlier->lanes;
-    const std::string name = writer_.unique_name(fmt::format("kept{}", id));
-    const Code kept{name + (lanes > 1 ? "[k][l]" : "[k]"),
-                    lanes > 1 ? Level::array : Level::shared};
-    const std::string declaration =
-        fmt::format("{} {}[{}]{};", register_type(node(id).dtype), name, pass_->pieces,
-                    lanes > 1 ? fmt::format("[{}]", lanes) : "");
-    pass_->kernel->before.insert(pass_->kernel->before.begin(), {declaration});
-    (lanes > 1 ? earlier->in_lanes : earlier->before)
-        .push_back({fmt::format("{} = {};", kept.text, found->second.text)});
-    kept_registers_ += pass_->pieces * lanes * std::max(1, dtype_size(node(id).dtype) / 4);
-    return found->second = kept;
+  for (size_t pass = 0; pass < pass_->earlier.size(); ++pass) {
+    const auto found = pass_->earlier[pass]->known.find({id, position});
+    if (found == pass_->earlier[pass]->known.end()) continue;
+    if (!kept_.contains(id)) kept_[id] = keep(id, pass, found->second);
+    kept_[id].last_pass = pass_->earlier.size();
+    return kept_[id].code;
   }
   return std::nullopt;
+}
+
+/// Goes back to an earlier pass, and has it save `code` for each of its pieces.
+ValueWriter::Kept ValueWriter::keep(NodeId id, size_t pass, const Code& code) {
+  Scope& earlier = *pass_->earlier[pass];
+  const int lanes = earlier.lanes;
+  const std::string declaration =
+      fmt::format("{} kept{}[{}]{};", register_type(node(id).dtype), id, pass_->pieces,
+                  lanes > 1 ? fmt::format("[{}]", lanes) : "");
+  pass_->kernel->before.insert(pass_->kernel->before.begin(), {declaration});
+
+  const Code kept{fmt::format("kept{}[k]{}", id, lanes > 1 ? "[l]" : ""),
+                  lanes > 1 ? Level::array : Level::shared};
+  (lanes > 1 ? earlier.in_lanes : earlier.before)
+      .push_back({fmt::format("{} = {};", kept.text, code.text)});
+  return {kept, pass_->pieces * lanes * std::max(1, dtype_size(node(id).dtype) / 4), pass};
+}
+
+int ValueWriter::kept_registers() const {
+  std::map<size_t, int> after_pass;
+  int most = 0;
+  for (const auto& [id, kept] : kept_) {
+    for (size_t pass = kept.first_pass; pass < kept.last_pass; ++pass) {
+      most = std::max(most, after_pass[pass] += kept.registers);
+    }
+  }
+  return most;
 }
 
 Code ValueWriter::compute(NodeId id, const Dim& position) {

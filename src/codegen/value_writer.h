@@ -44,8 +44,8 @@ public:
   void store(size_t output, const Dim& position);
 
   void set_row_pass(std::optional<RowPass> pass) { pass_ = std::move(pass); }
-  /// How many 32-bit registers each thread keeps from one pass to a later one.
-  int kept_registers() const { return kept_registers_; }
+  /// The most 32-bit registers that a thread keeps from any one pass to the next.
+  int kept_registers() const;
   const LoadCounts& load_counts() const { return load_counts_; }
 
 private:
@@ -61,9 +61,18 @@ private:
     Code test;
   };
 
+  /// A value that stays in registers.
+  struct Kept {
+    Code code;
+    int registers = 0;
+    size_t first_pass = 0;
+    size_t last_pass = 0;
+  };
+
   const Node& node(NodeId id) const { return function_.nodes[id]; }
   Code compute(NodeId id, const Dim& position);
   std::optional<Code> from_row_pass(NodeId id, const Dim& position);
+  Kept keep(NodeId id, size_t pass, const Code& code);
   Code load(NodeId id, const Dim& position);
   Code elementwise(NodeId id, const Dim& position);
   std::optional<Dim> vector_start(const Dim& position);
@@ -84,7 +93,7 @@ private:
   const Function& function_;
   FunctionWriter& writer_;
   std::optional<RowPass> pass_;
-  int kept_registers_ = 0;
+  std::map<NodeId, Kept> kept_;
   LoadCounts load_counts_;
 };
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 #include "codegen/schedules/accumulator.h"
@@ -72,7 +73,8 @@ Passes plan_passes(const Function& function, const AxisSplit& split, bool stream
 class ReductionSchedule {
 public:
   ReductionSchedule(const ScheduleRequest& request, const AxisSplit& split, const Team& team)
-      : split_(split),
+      : function_(request.function),
+        split_(split),
         team_(team),
         passes_(plan_passes(request.function, split, team.resident_pieces == 0)),
         schedule_{team.along_x ? "row_reduction" : "column_reduction",
@@ -83,6 +85,7 @@ public:
   /// Nothing if it would need too many registers.
   std::optional<Schedule> run() {
     find_row();
+    if (team_.resident_pieces > 1 && !has_no_gaps()) load_ahead();
     for (size_t pass = 0; pass < passes_.count(); ++pass) write_pass(pass);
     if (!passes_.row_outputs.empty()) {
       writer_.open(fmt::format("if (has_row && {} == 0)", team_.member()),
@@ -106,6 +109,13 @@ public:
   }
 
 private:
+  bool fills_blocks() const {
+    return team_.teams_per_block.is_constant() &&
+           exact_quotient(team_.team_count, team_.teams_per_block);
+  }
+  bool fills_team() const { return team_.piece_count == team_.size * team_.resident_pieces; }
+  bool has_no_gaps() const { return fills_blocks() && fills_team(); }
+
   /// Threads past the last row take part in every shuffle and barrier, with an empty row.
   void find_row() {
     const char* type = writer_.index_type();
@@ -113,11 +123,9 @@ private:
         team_.teams_per_block.is_constant() ? to_string(team_.teams_per_block) : "blockDim.y";
     writer_.add(fmt::format("const {0} team = ({0})blockIdx.x * {1} + threadIdx.{2};", type,
                             per_block, team_.along_x ? 'y' : 'x'));
-    const bool fills_blocks = team_.teams_per_block.is_constant() &&
-                              exact_quotient(team_.team_count, team_.teams_per_block);
     writer_.add(
         fmt::format("const bool has_row = {};",
-                    fills_blocks ? "true" : "team < " + writer_.index(team_.team_count).text));
+                    fills_blocks() ? "true" : "team < " + writer_.index(team_.team_count).text));
     const int lanes = team_.accumulator_lanes();
     row_ = writer_.define_variable("row", {"has_row ? team : 0"}, team_.team_count) * lanes +
            writer_.lane(lanes);
@@ -145,14 +153,10 @@ private:
         fmt::format("#pragma unroll\nfor (unsigned k = 0; k < {}; ++k)", team_.resident_pieces));
     writer_.add(
         fmt::format("const {} piece = k * {} + {};", type, team_.size_code(), team_.member()));
-    const bool fills_team = team_.piece_count == team_.size * team_.resident_pieces;
-    writer_.open(fills_team ? "if (has_row)" : "if (piece < pieces)", team_.lanes);
+    writer_.open(fills_team() ? "if (has_row)" : "if (piece < pieces)", team_.lanes);
   }
 
-  void write_pass(size_t pass) {
-    std::vector<Accumulator>& accumulators = passes_.accumulators[pass];
-    for (Accumulator& accumulator : accumulators) accumulator.declare(team_, writer_);
-
+  void for_each_piece(const std::function<void()>& write_body) {
     // Values of the whole row are added to the kernel's scope while the loop is being written, so
     // the loop is set aside and goes in after them.
     Scope& kernel = writer_.scope();
@@ -162,19 +166,42 @@ private:
     Scope& body = writer_.scope();
     values_.set_row_pass(
         {{&split_, row_, position_, &body, &kernel, team_.resident_pieces, earlier_}});
-    for (const Accumulator& accumulator : accumulators) {
-      accumulator.take_in(values_.value(accumulator.element(), position_), writer_);
-    }
-    for (const size_t output : passes_.outputs[pass]) values_.store(output, position_);
+    write_body();
     values_.set_row_pass(std::nullopt);
     writer_.move_to(kernel);
     kernel.before.push_back(std::move(loop));
-
     if (team_.resident_pieces > 0) earlier_.push_back(&body);
+  }
+
+  /// Behind a test for each piece, a load would wait for the arithmetic on the piece before it.
+  /// Loads in a pass of their own are all in flight at once.
+  void load_ahead() {
+    std::vector<NodeId> elements;
+    for (const Accumulator& accumulator : passes_.accumulators[0])
+      elements.push_back(accumulator.element());
+    std::vector<NodeId> inputs = nodes_read_in_place(function_, elements);
+    std::erase_if(inputs, [&](NodeId id) { return function_.nodes[id].prim != Prim::input; });
+    const int registers = static_cast<int>(inputs.size()) * team_.resident_pieces * team_.lanes;
+    if (inputs.empty() || registers > team_.register_budget()) return;
+    for_each_piece([&] {
+      for (const NodeId id : inputs) values_.value(id, position_);
+    });
+  }
+
+  void write_pass(size_t pass) {
+    std::vector<Accumulator>& accumulators = passes_.accumulators[pass];
+    for (Accumulator& accumulator : accumulators) accumulator.declare(team_, writer_);
+    for_each_piece([&] {
+      for (const Accumulator& accumulator : accumulators) {
+        accumulator.take_in(values_.value(accumulator.element(), position_), writer_);
+      }
+      for (const size_t output : passes_.outputs[pass]) values_.store(output, position_);
+    });
     for (const Accumulator& accumulator : accumulators)
       accumulator.finish(team_, row_, values_, writer_);
   }
 
+  const Function& function_;
   const AxisSplit& split_;
   const Team& team_;
   Passes passes_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernel/axis_split.h"
 #include "kernel/size_estimate.h"
 #include "kernel/target.h"
 
@@ -17,6 +18,24 @@ std::vector<NodeId> nodes_behind(const Function& function, const std::vector<siz
     for (const NodeId operand : function.nodes[id].operands) needed[operand] = true;
   }
   std::reverse(nodes.begin(), nodes.end());
+  return nodes;
+}
+
+std::vector<NodeId> nodes_read_in_place(const Function& function,
+                                        const std::vector<NodeId>& roots) {
+  std::vector<bool> in_place(function.nodes.size());
+  for (const NodeId root : roots) in_place[root] = true;
+  std::vector<NodeId> nodes;
+  for (size_t id = in_place.size(); id-- > 0;) {
+    if (!in_place[id]) continue;
+    nodes.push_back(static_cast<NodeId>(id));
+    const Node& node = function.nodes[id];
+    for (size_t k = 0; k < node.operands.size(); ++k) {
+      const bool repeats_nothing =
+          node.prim == Prim::broadcast && function.nodes[node.operands[k]].shape == node.shape;
+      if (reads_in_place(node, k) || repeats_nothing) in_place[node.operands[k]] = true;
+    }
+  }
   return nodes;
 }
 

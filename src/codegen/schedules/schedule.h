@@ -48,4 +48,8 @@ int natural_lanes(const Function& function, const std::vector<size_t>& outputs);
 /// The nodes that the outputs are computed from, ascending.
 std::vector<NodeId> nodes_behind(const Function& function, const std::vector<size_t>& outputs);
 
+/// The nodes whose element at a position is needed for the `roots`' at the same position,
+/// descending.
+std::vector<NodeId> nodes_read_in_place(const Function& function, const std::vector<NodeId>& roots);
+
 }  // namespace graphc

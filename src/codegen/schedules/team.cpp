@@ -26,17 +26,26 @@ int widest_dividing(const Dim& extent, int lanes) {
   return lanes;
 }
 
+/// A power of two up to a warp, and whole warps from there.
+Dim team_size_for(const Dim& pieces, int pieces_each) {
+  const Dim wanted = ceil_div(pieces, pieces_each);
+  if (!pieces.is_constant()) {
+    return min(max(next_power_of_two(wanted), narrowest_team), most_threads_for_unknown_rows);
+  }
+  const Dim threads = max(wanted, min(pieces, narrowest_team));
+  return min(min(next_power_of_two(threads), ceil_div(max(threads, 1), warp) * warp),
+             target::max_threads_per_block);
+}
+
 std::optional<Team> team_along_rows(Team team, int block_size, bool resident) {
-  const int pieces_each = std::clamp(elements_per_thread / team.lanes, 1, 8);
-  const Dim wanted =
-      max(ceil_div(team.piece_count, pieces_each), min(team.piece_count, narrowest_team));
   const bool is_known = team.piece_count.is_constant();
-  const int limit = is_known ? target::max_threads_per_block : most_threads_for_unknown_rows;
-  // A power of two up to a warp, and whole warps from there.
-  team.size = min(min(next_power_of_two(wanted), ceil_div(max(wanted, 1), warp) * warp), limit);
+  // A team of unknown size costs more to set up and to total, so each thread takes more elements.
+  const int elements_each = is_known ? elements_per_thread : most_elements_per_thread;
+  const int pieces_each = std::min(elements_each / team.lanes, 8);
+  team.size = team_size_for(team.piece_count, pieces_each);
   team.teams_per_block = max(floor_div(block_size, team.size), 1);
-  team.most_threads =
-      is_known ? static_cast<int>((team.size * team.teams_per_block).constant()) : limit;
+  team.most_threads = is_known ? static_cast<int>((team.size * team.teams_per_block).constant())
+                               : most_threads_for_unknown_rows;
   if (!resident) return team;
 
   const int64_t pieces = is_known ? ceil_div(team.piece_count, team.size).constant() : pieces_each;
@@ -69,24 +78,20 @@ public:
       : team_(team), name_(name), combiner_(combiner), dtype_(dtype), writer_(writer) {}
 
   void along_x() {
-    const bool is_known = team_.size.is_constant();
-    shuffle(is_known ? static_cast<int>(std::min<int64_t>(team_.size.constant(), warp)) : 0);
-    if (is_known && team_.size.constant() <= warp) return;
+    if (!team_.size.is_constant()) {
+      along_x_of_unknown_size();
+      return;
+    }
+    const auto size = static_cast<int>(team_.size.constant());
+    shuffle(std::min(size, warp));
+    if (size <= warp) return;
 
-    const std::string totals = writer_.unique_name(name_ + "_of_warp");
-    writer_.declare_shared(fmt::format("{} {}[32]", shared_type(), totals), 32 * shared_size());
-    writer_.open(is_known ? "" : "if (blockDim.x > 32)");
-    writer_.add(fmt::format("const unsigned warps = {} / 32, in_warp = threadIdx.x % 32;",
-                            team_.size_code()));
-    writer_.add(fmt::format("if (in_warp == 0) {}[threadIdx.y * warps + threadIdx.x / 32] = {};",
-                            totals, name_));
-    writer_.add("__syncthreads();");
     // Every group of `width` threads fetches all the warps' totals, so each ends with the whole.
-    const int width =
-        is_known ? static_cast<int>(next_power_of_two(team_.size.constant() / warp).constant())
-                 : team_.most_threads / warp;
+    const auto width = static_cast<int>(next_power_of_two(size / warp).constant());
+    writer_.open("");
+    const std::string totals = share_warp_totals();
     writer_.add(
-        fmt::format("{0} = in_warp % {1} < warps ? {2}[threadIdx.y * warps + in_warp % {1}] : {3};",
+        fmt::format("{0} = threadIdx.x % {1} < warps ? {2}[first + threadIdx.x % {1}] : {3};",
                     name_, width, totals, constant_code(dtype_, identity_bits(combiner_, dtype_))));
     shuffle(width);
     writer_.close();
@@ -131,14 +136,43 @@ private:
     writer_.add(fmt::format("{} = {};", own, arithmetic_code(combiner_, dtype_, {own, "other"})));
   }
 
-  /// Over groups of `width` threads; 0 means the team's width, which is known only at run time.
+  void exchange(const std::string& header, const std::string& distance) {
+    writer_.open(header);
+    combine(name_, fmt::format("__shfl_xor_sync(~0u, {}, {})", name_, distance));
+    writer_.close();
+  }
+
+  /// Over groups of `width` threads.
   void shuffle(int width) {
     if (width == 1) return;
-    writer_.open(
-        fmt::format("#pragma unroll\nfor (unsigned distance = {}; distance > 0; distance /= 2)",
-                    (width == 0 ? warp : width) / 2));
-    if (width == 0) writer_.add("if (distance >= blockDim.x) continue;");
-    combine(name_, fmt::format("__shfl_xor_sync(~0u, {}, distance)", name_));
+    exchange(fmt::format("#pragma unroll\nfor (int distance = {}; distance > 0; distance /= 2)",
+                         width / 2),
+             "distance");
+  }
+
+  /// Returns the array, in which the team's totals start at `first`.
+  std::string share_warp_totals() {
+    std::string totals = writer_.unique_name(name_ + "_of_warp");
+    writer_.declare_shared(fmt::format("{} {}[32]", shared_type(), totals), 32 * shared_size());
+    writer_.add(fmt::format("const unsigned warps = {} / 32, first = threadIdx.y * warps;",
+                            team_.size_code()));
+    writer_.add(fmt::format("if (threadIdx.x % 32 == 0) {}[first + threadIdx.x / 32] = {};", totals,
+                            name_));
+    writer_.add("__syncthreads();");
+    return totals;
+  }
+
+  /// The size is a power of two, and no less than the narrowest team's.
+  void along_x_of_unknown_size() {
+    shuffle(narrowest_team);
+    for (int distance = narrowest_team; distance < warp; distance *= 2) {
+      exchange(fmt::format("if (blockDim.x > {})", distance), std::to_string(distance));
+    }
+    writer_.open("if (blockDim.x > 32)");
+    const std::string totals = share_warp_totals();
+    writer_.add(fmt::format("{} = {}[first + (threadIdx.x & (warps - 1))];", name_, totals));
+    exchange("#pragma unroll 1\nfor (unsigned distance = warps / 2; distance > 0; distance /= 2)",
+             "distance");
     writer_.close();
   }
 

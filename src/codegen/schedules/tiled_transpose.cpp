@@ -53,19 +53,13 @@ Dim Tiling::block_count() const {
 
 std::optional<Tiling> find_tiling(const Function& function, const std::vector<size_t>& outputs,
                                   int shared_bytes_left) {
-  std::vector<bool> in_place(function.nodes.size());
-  for (const size_t output : outputs) in_place[function.outputs[output]] = true;
-  const Dim elements = element_count(function.nodes[function.outputs[outputs[0]]].shape);
+  std::vector<NodeId> roots;
+  for (const size_t output : outputs) roots.push_back(function.outputs[output]);
+  const Dim elements = element_count(function.nodes[roots[0]].shape);
 
   std::optional<Tiling> chosen;
-  for (size_t id = in_place.size(); id-- > 0;) {
+  for (const NodeId id : nodes_read_in_place(function, roots)) {
     const Node& node = function.nodes[id];
-    if (!in_place[id]) continue;
-    for (size_t k = 0; k < node.operands.size(); ++k) {
-      const bool repeats_nothing =
-          node.prim == Prim::broadcast && function.nodes[node.operands[k]].shape == node.shape;
-      if (reads_in_place(node, k) || repeats_nothing) in_place[node.operands[k]] = true;
-    }
     if (node.prim != Prim::transpose || tile_bytes(node.dtype) > shared_bytes_left ||
         element_count(node.shape) != elements) {
       continue;
@@ -74,7 +68,7 @@ std::optional<Tiling> find_tiling(const Function& function, const std::vector<si
     if (!chosen) chosen = tiling;
     if (tiling && tiling->across == chosen->across && tiling->middle == chosen->middle &&
         tiling->along == chosen->along) {
-      chosen->transposes.push_back(static_cast<NodeId>(id));
+      chosen->transposes.push_back(id);
       shared_bytes_left -= tile_bytes(node.dtype);
     }
   }
