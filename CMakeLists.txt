@@ -16,9 +16,8 @@ foreach(layer support shape program frontend graph ops kernel fusion codegen cac
     add_subdirectory(src/${layer})
   endif()
 endforeach()
-if(EXISTS ${PROJECT_SOURCE_DIR}/apps/graphc/CMakeLists.txt)
-  add_subdirectory(apps/graphc)
-endif()
+add_subdirectory(apps/graphc)
+include(cmake/Packaging.cmake)
 
 if(GRAPHC_TESTS)
   enable_testing()

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 source scripts/lib/install.sh
 
 install_debian_packages g++ cmake ninja-build ccache mold pkg-config libcli11-dev \
-  nlohmann-json3-dev catch2 libgraphviz-dev graphviz libprotobuf-dev protobuf-compiler libfmt-dev \
+  rapidjson-dev catch2 libgraphviz-dev graphviz libprotobuf-dev protobuf-compiler libfmt-dev \
   libxxhash-dev libeigen3-dev librapidcheck-dev libcurl4-openssl-dev libzstd-dev nginx-light openssl
 install_nvrtc
 

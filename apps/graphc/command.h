@@ -20,6 +20,7 @@ struct Flag {
   std::string help;
   bool required = false;
   bool repeatable = false;
+  bool may_be_empty = false;
   std::vector<std::string> choices;  ///< If any, the only values that it takes.
   std::string section = "Options";   ///< Its heading in the help.
 

@@ -43,6 +43,10 @@ void collect_arguments(const CLI::App& app, const Command& command, Arguments& a
     const Words& values = app.get_option(flag.name())->results();
     if (values.empty()) continue;
     for (const std::string& value : values) {
+      // Most often a shell variable that was left unset.
+      if (value.empty() && !flag.may_be_empty) {
+        throw InputError("{} needs a value", flag.name());
+      }
       if (!flag.choices.empty() && std::count(flag.choices.begin(), flag.choices.end(), value) == 0) {
         throw InputError("{} takes {}, not '{}'", flag.name(), join(flag.choices, " or "),
                          printable(value));

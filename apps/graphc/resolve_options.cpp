@@ -91,7 +91,7 @@ CacheOptions resolve_cache(const Arguments& arguments) {
   CacheOptions cache = cache_options_from_environment();
   cache.enabled =
       !arguments.has("--no-cache") && environment_switch("FLAGS_enable_cinn_compile_cache", true);
-  if (!arguments.text("--cache-dir").empty()) cache.directory = arguments.text("--cache-dir");
+  cache.directory = arguments.text("--cache-dir", cache.directory);
   if (arguments.has("--cache-max-size")) {
     cache.max_bytes = parse_size(arguments.text("--cache-max-size"), "--cache-max-size");
   }

@@ -57,7 +57,7 @@ std::string tooltip(const Drawing::Lines& lines, const Drawing::Lines& otherwise
 /// Light colours whose hues step by the golden angle, so that near numbers look least alike.
 std::string group_colour(int number) {
   const double hue = std::fmod(0.58 + 0.381966 * number, 1.0);
-  const double saturation = 0.30 + 0.11 * (number / 5 % 3);
+  const double saturation = 0.26 + 0.08 * (number / 5 % 3);
   const auto channel = [&](double shift) {
     const double position = std::fmod(shift + hue * 6, 6.0);
     const double dip = std::clamp(std::min(position, 4 - position), 0.0, 1.0);

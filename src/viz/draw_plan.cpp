@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "plan/statistics.h"
+#include "support/text.h"
 #include "viz/draw_group.h"
 #include "viz/repeats.h"
 
@@ -110,6 +111,7 @@ private:
   Ports draw_step(const Step& step, int cluster) {
     Ports ports = add_nodes(step, cluster);
     wire(step, ports);
+    connect_host_values(step, ports);
     if (!step.blocks.empty()) draw_blocks(step, ports.readers[0][0], cluster);
     return ports;
   }
@@ -136,15 +138,21 @@ private:
   /// The blocks lie between the step's node and one that closes it and gives its results.
   void draw_blocks(const Step& step, int opening, int parent) {
     const bool loop = step.kind == Step::Kind::loop;
+    std::vector<std::string> empty_blocks;
     for (const StepBlock& block : step.blocks) {
       const char* name = loop ? "body" : &block == step.blocks.data() ? "then" : "else";
       for (const BufferId argument : block.arguments) writers_[argument] = opening;
       const auto first_node = static_cast<int>(drawing_.nodes.size());
       draw_steps(block.steps, drawing_.add(Drawing::Cluster{ClusterRole::block, parent, {name}}));
-      if (first_node < std::ssize(drawing_.nodes)) add_edge(opening, first_node, name);
+      if (first_node < std::ssize(drawing_.nodes)) {
+        add_edge(opening, first_node, name);
+      } else {
+        empty_blocks.emplace_back(name);
+      }
     }
     const int closing =
         drawing_.add(Drawing::Node{NodeRole::control, parent, {loop ? "end while" : "end if"}});
+    if (!empty_blocks.empty()) add_edge(opening, closing, join(empty_blocks, " or "));
     for (const StepBlock& block : step.blocks) {
       for (const View& yield : block.yields) connect(yield, closing);
     }
@@ -171,6 +179,20 @@ private:
     }
   }
 
+  /// A value that is read to the host comes back as an argument of the kernels that use it.
+  void connect_host_values(const Step& step, const Ports& ports) {
+    if (step.kind == Step::Kind::read) {
+      for (const Symbol symbol : step.binds) host_reads_[symbol] = ports.readers[0][0];
+    }
+    std::vector<Symbol> used;
+    for (const Dim& dim : step.symbols) collect_symbols(dim, used);
+    for (const Symbol symbol : used) {
+      const auto read = host_reads_.find(symbol);
+      if (read == host_reads_.end() || ports.writers.empty() || ports.writers[0] < 0) continue;
+      add_edge(read->second, ports.writers[0], symbol.name());
+    }
+  }
+
   void connect(const View& view, int reader) {
     if (view.buffer == no_buffer) return;
     // Each use of a stored value gets a node of its own, which spares the picture long edges.
@@ -185,8 +207,10 @@ private:
 
   /// Nodes are added in the order of the steps, so an edge to an earlier one feeds back.
   void add_edge(int from, int to, std::string label) {
-    if (connected_.insert({from, to}).second) {
-      drawing_.edges.push_back({from, to, std::move(label), from >= to});
+    // One edge back from a node says enough, and more would bury the layer under them.
+    const bool feeds_back = from >= to;
+    if (connected_.insert({from, feeds_back ? from : to}).second) {
+      drawing_.edges.push_back({from, to, feeds_back ? "again" : std::move(label), feeds_back});
     }
   }
 
@@ -196,6 +220,7 @@ private:
   std::vector<int> writers_;  ///< For each buffer, the node that gives it; -1 if it is hidden.
   std::map<BufferId, std::string> stored_names_;
   std::map<std::pair<int, int32_t>, int> subgraph_clusters_;
+  std::map<Symbol, int> host_reads_;
   std::set<std::pair<int, int>> connected_;
 };
 

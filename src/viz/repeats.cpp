@@ -7,6 +7,8 @@ namespace graphc {
 namespace {
 
 constexpr size_t longest_layer = 1024;
+/// A fold that hides fewer steps adds more to a picture than it takes away.
+constexpr size_t least_hidden = 4;
 
 size_t hidden_by(const Repeat& repeat) { return repeat.end() - repeat.start - repeat.length; }
 
@@ -49,7 +51,7 @@ std::vector<Repeat> find_repeats(const std::vector<uint64_t>& sequence) {
     size_t end = start;
     while (end < candidate.end() && !taken[end]) ++end;
     const Repeat repeat{start, candidate.length, (end - start) / candidate.length};
-    if (repeat.count < 2) continue;
+    if (repeat.count < 2 || hidden_by(repeat) < least_hidden) continue;
     for (size_t at = start; at < repeat.end(); ++at) taken[at] = true;
     chosen.push_back(repeat);
   }

@@ -1,5 +1,6 @@
 """One model's six variants: train or infer, in float32, mixed precision (AMP) or pure float16."""
 
+import dataclasses
 import re
 
 import numpy as np
@@ -93,3 +94,16 @@ def test_variants_compile_whole_and_share_kernels(variants, graphc):
         assert report["ops"]["unfused"] == 0
         keys[precision, training] = {kernel["key"] for kernel in report["kernels"]}
     assert len(set().union(*keys.values())) < sum(map(len, keys.values()))
+
+
+def test_each_variant_is_planned_once_for_each_strategy(variants, graphc, tmp_path):
+    graphc = dataclasses.replace(graphc, cache=tmp_path / "cache")
+    strategy = tmp_path / "strategy.json"
+    strategy.write_text('{"fuse_reductions": false}')
+    builds = [(folder, flags) for folder in variants.values() for flags in ((), ("--strategy", strategy))]
+    for repetition in range(3):
+        reports = [graphc.compile(folder, *flags) for folder, flags in builds]
+        planned = sum(not report["cache"]["program_hit"] for report in reports)
+        compiled = sum(report["compiled"] for report in reports)
+        entries = {kernel["entry"] for report in reports for kernel in report["kernels"]}
+        assert (planned, compiled) == ((12, len(entries)) if repetition == 0 else (0, 0))

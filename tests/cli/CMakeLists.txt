@@ -1,0 +1,2 @@
+graphc_tests(cli graphc_frontend)
+add_dependencies(cli_tests graphc)

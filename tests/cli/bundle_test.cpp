@@ -1,0 +1,163 @@
+#include <filesystem>
+
+#include "cli/workspace.h"
+#include "support/file.h"
+#include "testing/catch.h"
+
+namespace graphc::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The relative path of the bundle's first file with this ending.
+std::string file_ending_in(const Workspace& space, const std::string& bundle,
+                           const std::string& ending) {
+  for (const auto& file : files_below(space.path(bundle))) {
+    if (file.first.ends_with(ending)) return bundle + "/" + file.first;
+  }
+  return "";
+}
+
+TEST_CASE("a bundle has the same bytes uncached, cold and warm, from anywhere") {
+  const Workspace space;
+  space.write("copy.json", read_file(sample("mlp/model.json")));
+  space.output({"compile", sample("mlp"), "-o", "uncached", "--no-cache"});
+  space.output({"compile", sample("mlp"), "-o", "cold", "-j", "3"});
+  space.output({"compile", "copy.json", "-o", "deep/down/warm/", "--require-cached"});
+  const auto files = files_below(space.path("uncached"));
+  CHECK(files.size() > 3);
+  CHECK(files.size() % 3 == 1);
+  CHECK(files == files_below(space.path("cold")));
+  CHECK(files == files_below(space.path("deep/down/warm")));
+  CHECK(space.output({"diff", "cold", "uncached/plan.json"}) == "The bundles are identical.\n");
+}
+
+TEST_CASE("-o replaces its own old files and keeps all others") {
+  const Workspace space;
+  space.output({"compile", space.save(add_relu()), "-o", "fresh"});
+  auto expected = files_below(space.path("fresh"));
+
+  space.output({"compile", sample("add_relu"), "-o", "out", "--arch", "sm_80"});
+  if (GENERATE(false, true)) {
+    for (const char* name : {"notes.txt", "kernels/mine.cu"}) {
+      space.write(std::string("out/") + name, expected[name] = "mine");
+    }
+  }
+  space.output({"compile", "model.json", "-o", "out"});
+  CHECK(files_below(space.path("out")) == expected);
+  CHECK(space.shell("find . -name '*staging*'").out.empty());
+}
+
+TEST_CASE("-o takes the working folder, and a link to a folder") {
+  const Workspace space;
+  const ProcessResult result = space.shell(
+      "set -e; mkdir here there; ln -s there link; graphc compile " + space.save(add_relu()) +
+      " -o link; test -L link; cd here; graphc compile ../model.json -o .; graphc diff . ../there");
+  CHECK(result.exit_code == 0);
+}
+
+TEST_CASE("-o leaves a file, and someone else's plan.json, as they are") {
+  const Workspace space;
+  fs::create_directory(space.path("theirs"));
+  for (const char* file : {"theirs/plan.json", "file"}) {
+    space.write(file, R"({"holiday": "Rome"})");
+    const std::string output = fs::path(file).begin()->string();
+    CHECK(space.run({"compile", space.save(add_relu()), "-o", output}).exit_code == 3);
+    CHECK_THAT(read_file(space.path(file)), contains("Rome"));
+  }
+}
+
+TEST_CASE("a write that fails midway leaves the old bundle whole") {
+  const Workspace space;
+  space.output({"compile", sample("add_relu"), "-o", "out"});
+  space.output({"compile", space.save(add_relu())});
+  if (GENERATE(false, true)) space.write("out/notes.txt", "mine");
+  const auto before = files_below(space.path("out"));
+  const ProcessResult result = space.shell("ulimit -f 1; graphc compile model.json -o out");
+  CHECK(result.exit_code == 3);
+  CHECK(files_below(space.path("out")) == before);
+}
+
+TEST_CASE("processes that race for one -o leave one whole bundle") {
+  const Workspace space;
+  space.output({"compile", space.save(add_relu({4}), "a.json"), "-o", "a"});
+  space.output({"compile", space.save(add_relu({8}), "b.json"), "-o", "b"});
+  const ProcessResult result = space.shell(
+      "for model in a b a b a b a b; do graphc compile $model.json -q -o out || echo failed & done"
+      "; wait; find . -name '*staging*'");
+  CHECK(result.out.empty());
+  const auto files = files_below(space.path("out"));
+  CHECK((files == files_below(space.path("a")) || files == files_below(space.path("b"))));
+}
+
+TEST_CASE("a damaged bundle is bad input, and -o mends it") {
+  const Workspace space;
+  const Words compile = {"compile", space.save(add_relu()), "-o", "out"};
+  space.output(compile);
+  const std::string plan = read_file(space.path("out/plan.json"));
+  const std::string ptx = file_ending_in(space, "out", ".ptx");
+  const auto refusal_after = [&](const std::string& file, const std::string& bytes) {
+    space.write(file, bytes);
+    const ProcessResult result = space.run({"run", "out", "-o", "numbers", "--random-inputs"});
+    CHECK(result.exit_code == 2);
+    space.output(compile);
+    return result.err;
+  };
+  CHECK_THAT(refusal_after("out/plan.json", plan.substr(0, 200)), contains("plan.json: it is cut"));
+  CHECK_THAT(refusal_after("out/plan.json", ""), contains("plan.json"));
+  CHECK_THAT(refusal_after("out/plan.json", replaced(plan, "\"version\": 1", "\"version\": 2")),
+             contains("version 2"));
+  CHECK_THAT(refusal_after("out/plan.json", replaced(plan, "\"group\": 0", "\"group\": 1")),
+             contains("steps[0]: its group does not exist"));
+  CHECK_THAT(refusal_after(ptx, "// cut"), contains(ptx + ": it is damaged"));
+  CHECK(read_file(space.path("out/plan.json")) == plan);
+  CHECK_THAT(space.run({"compile", "out"}).err, contains("it is a bundle"));
+}
+
+TEST_CASE("diff names the groups that vanished and appeared, and fails only on growth if asked") {
+  const Workspace space;
+  space.output({"compile", sample("add_relu"), "-o", "fused"});
+  space.output({"compile", sample("add_relu"), "-o", "apart", "--strategy",
+                space.write("s.json", R"({"fuse_producers": false})")});
+
+  const ProcessResult result = space.run({"diff", "fused", "apart", "--json"});
+  CHECK(result.exit_code == 1);
+  const JsonDocument report(result.out);
+  CHECK(length_of(report["vanished"]) == 1);
+  CHECK(length_of(report["appeared"]) == 2);
+  CHECK(report["launches"]["after"].integer() == 2);
+  CHECK(report["bytes"]["after"].integer() - report["bytes"]["before"].integer() == 2 * 4096);
+  CHECK_THAT(space.run({"diff", "fused", "apart"}).out, contains("1 -> 2 (+1)"));
+
+  for (const char* measures : {"launches", "bytes", "launches,bytes"}) {
+    CHECK(space.run({"diff", "fused", "apart", "--fail-on", measures}).exit_code == 1);
+    CHECK(space.run({"diff", "apart", "fused", "--fail-on", measures}).exit_code == 0);
+  }
+  CHECK(space.run({"diff", "fused", "apart", "--fail-on", "speed"}).exit_code == 2);
+  CHECK(space.run({"diff", "fused", sample("add_relu")}).exit_code == 2);
+}
+
+TEST_CASE("diff sees growth in bytes while dims are unknown, and says how a key changed") {
+  const Workspace space;
+  space.output({"compile", space.save(add_relu({-1, 16})), "-o", "narrow"});
+  space.output({"compile", space.save(add_relu({-1, 32})), "-o", "wide"});
+  const ProcessResult result = space.run({"diff", "narrow", "wide", "--fail-on", "bytes"});
+  CHECK(result.exit_code == 1);
+  CHECK_THAT(result.out, contains("in place of") && contains("16]` became"));
+  CHECK(space.run({"diff", "narrow", "wide", "--fail-on", "launches"}).exit_code == 0);
+}
+
+TEST_CASE("diff sees one changed byte of a kernel") {
+  const Workspace space;
+  for (const char* bundle : {"a", "b"}) {
+    space.output({"compile", space.save(add_relu()), "-o", bundle});
+  }
+  const std::string cubin = file_ending_in(space, "b", ".cubin");
+  space.write(cubin, replaced(read_file(space.path(cubin)), "ELF", "ELG"));
+  const ProcessResult result = space.run({"diff", "a", "b"});
+  CHECK(result.exit_code == 1);
+  CHECK_THAT(result.out, contains("changed") && contains("sm_90: new cubin"));
+}
+
+}  // namespace
+}  // namespace graphc::testing

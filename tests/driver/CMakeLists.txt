@@ -1,0 +1,1 @@
+graphc_tests(driver graphc_driver)
