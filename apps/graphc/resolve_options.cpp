@@ -1,36 +1,12 @@
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 
 #include "common_flags.h"
+#include "support/environment.h"
 #include "support/text.h"
 
 namespace graphc::cli {
 namespace {
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-std::string lower_case(std::string text) {
-  for (char& letter : text) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return text;
-}
-
-bool environment_switch(const char* name, bool fallback) {
-  const std::string value = lower_case(environment(name));
-  if (value.empty()) return fallback;
-  for (const char* yes : {"1", "true", "t", "yes", "y", "on"}) {
-    if (value == yes) return true;
-  }
-  for (const char* no : {"0", "false", "f", "no", "n", "off"}) {
-    if (value == no) return false;
-  }
-  throw InputError("{} should be true or false, not '{}'", name, printable(environment(name)));
-}
 
 Strategy resolve_strategy(const Arguments& arguments, BuildLog& log) {
   Strategy strategy;

@@ -4,10 +4,10 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <cstdlib>
 #include <system_error>
 #include <utility>
 
+#include "support/environment.h"
 #include "support/error.h"
 
 namespace graphc::cli {
@@ -16,13 +16,11 @@ namespace {
 constexpr const char* erase_line = "\r\x1b[K";
 
 bool is_capable_terminal(int descriptor) {
-  const char* kind = std::getenv("TERM");
-  return isatty(descriptor) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+  return isatty(descriptor) != 0 && environment("TERM") != "dumb";
 }
 
 Style style_for(int descriptor) {
-  const char* no_colour = std::getenv("NO_COLOR");
-  return Style(is_capable_terminal(descriptor) && (no_colour == nullptr || *no_colour == '\0'));
+  return Style(is_capable_terminal(descriptor) && environment("NO_COLOR").empty());
 }
 
 }  // namespace

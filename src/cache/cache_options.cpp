@@ -7,18 +7,13 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
-#include <cstdlib>
 
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace graphc {
 namespace {
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -44,15 +39,6 @@ double bytes_per_unit(std::string_view unit) {
   unit.remove_prefix(1);
   if (unit == "b") return std::pow(1000, prefix + 1);
   return unit.empty() || unit == "i" || unit == "ib" ? std::pow(1024, prefix + 1) : NAN;
-}
-
-bool switch_from_environment(const char* name) {
-  const std::string value = lower_case(environment(name));
-  if (value == "1" || value == "true" || value == "yes" || value == "on") return true;
-  if (value.empty() || value == "0" || value == "false" || value == "no" || value == "off") {
-    return false;
-  }
-  throw InputError("{}: '{}' is neither true nor false", name, printable(value));
 }
 
 double seconds_from_environment(const char* name, double fallback) {
@@ -95,7 +81,7 @@ CacheOptions cache_options_from_environment() {
   if (const std::string size = environment("GRAPHC_CACHE_MAX_SIZE"); !size.empty()) {
     options.max_bytes = parse_size(size, "GRAPHC_CACHE_MAX_SIZE");
   }
-  options.read_only = switch_from_environment("GRAPHC_CACHE_READ_ONLY");
+  options.read_only = environment_switch("GRAPHC_CACHE_READ_ONLY", false);
   options.remote.url = environment("GRAPHC_REMOTE_CACHE");
   options.remote.token = environment("GRAPHC_REMOTE_CACHE_TOKEN");
   options.remote.ca_file = environment("GRAPHC_REMOTE_CACHE_CA_FILE");

@@ -1,10 +1,10 @@
 #include <glob.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <optional>
 
 #include "codegen/nvrtc.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -12,11 +12,6 @@ namespace graphc {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 /// A folder's name as a glob pattern that matches only itself.
 std::string quoted(const std::string& folder) {
