@@ -17,7 +17,7 @@ TEST_CASE("layers are found at their shortest length") {
 }
 
 TEST_CASE("repeats that meet share no element") {
-  CHECK(repeats_in("abcabcabcdcdcdcd") == std::vector<Repeat>{{0, 3, 3}, {9, 2, 3}});
+  CHECK(repeats_in("abcabcabcabcdcdcdcd") == std::vector<Repeat>{{0, 3, 4}, {12, 2, 3}});
 }
 
 TEST_CASE("what is not worth folding is left alone") {
