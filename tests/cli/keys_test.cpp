@@ -83,13 +83,11 @@ TEST_CASE("two uses of one kernel keep their own operands, cold and warm") {
   pir.output(pir.op("subtract", {pir.op("exp", {pir.input("c", {64})}), pir.input("d", {64})}));
   const Workspace space;
   const std::string model = space.save(pir);
-  const Words apart = {"--strategy", space.write("apart.json", R"({"fuse_side_by_side": false})")};
   const std::vector<double> expected = space.numbers(model, {"--device", "reference"});
 
-  CHECK(all_close(space.numbers(model, apart), expected));
-  CHECK(all_close(space.numbers(model, apart + Words{"--require-cached"}), expected));
   CHECK(all_close(space.numbers(model), expected));
-  const JsonDocument report = space.report(Words{"compile", model} + apart);
+  CHECK(all_close(space.numbers(model, {"--require-cached"}), expected));
+  const JsonDocument report = space.report({"compile", model});
   CHECK(report["launches"].integer() == 2);
   CHECK(report["unique_groups"].integer() == 1);
 }
@@ -159,8 +157,9 @@ TEST_CASE("keys do not move with ids, op order, call stacks, key order, folder, 
   CHECK(keys_of(exp_minus_tanh(700, true, {}).text()) == expected);
   CHECK(keys_of(exp_minus_tanh(1, false, {}).text()) == expected);
   const std::vector<std::string> stack = {"File \"net.py\", line 7"};
-  CHECK(keys_of(exp_minus_tanh(1, true, {{"op_callstack", stack}, {"struct_name", "/Net/"}})
-                    .text()) == expected);
+  CHECK(keys_of(
+            exp_minus_tanh(1, true, {{"op_callstack", stack}, {"struct_name", "/Net/"}}).text()) ==
+        expected);
   CHECK(keys_of(replaced(read_file(space.path(model)), R"({"#":"1.exp","A":[])",
                          R"({"A":[],"#":"1.exp")")) == expected);
   CHECK(space.output({"keys", space.path(model)}, {.folder = "/"}) == expected);

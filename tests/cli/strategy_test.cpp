@@ -40,8 +40,8 @@ PirWriter fusible_in_every_way() {
   const Value second = matmul(pir.op("subtract", {wave, sum_rows(pir, wave)}), w);
   pir.output(pir.op("tanh", {second}));
   pir.output(sum_rows(pir, second));
-  pir.output(pir.op("exp", {pir.input("short", {24})}));
-  pir.output(pir.op("cos", {pir.input("long", {40})}));
+  pir.output(pir.op("exp", {w}));
+  pir.output(pir.op("cos", {matmul(pir.input("few", {5, 32}), w)}));
   pir.output(sum_rows(pir, pir.input("wide", {1, 1 << 18})));
   return pir;
 }
@@ -83,17 +83,20 @@ TEST_CASE("an allow list needs to name neither constants nor library ops") {
 
 TEST_CASE("each fusion switch changes the plan and keeps the numbers") {
   const Workspace space;
-  check_switch(space, space.save(fusible_in_every_way()), {},
-               {R"("fuse_producers": false)", R"("fuse_reductions": false)",
-                R"("recompute": false)", R"("fuse_siblings": false)",
-                R"("fuse_side_by_side": false)", R"("fuse_matmul_layouts": false)",
-                R"("split_reductions": false)"});
+  check_switch(
+      space, space.save(fusible_in_every_way()), {},
+      {R"("fuse_producers": false)", R"("fuse_reductions": false)", R"("recompute": false)",
+       R"("fuse_siblings": false)", R"("fuse_side_by_side": false)",
+       R"("fuse_matmul_layouts": false)", R"("split_reductions": false)"});
 }
 
 TEST_CASE("each other switch changes the plan and keeps a training run's losses") {
-  check_switch(Workspace(), sample("add_relu_train"), {"--steps", "3"},
-               {R"("fuse_all_optimizer_ops": false)", R"("build_cinn_pass": false)",
-                R"("enable_inplace": false)", R"("fast_math": true)", R"("block_size": 64)"});
+  const Workspace space;
+  check_switch(space, sample("cnn_train"), {"--steps", "3"},
+               {R"("fuse_all_optimizer_ops": false)"});
+  check_switch(space, sample("add_relu_train"), {"--steps", "3"},
+               {R"("build_cinn_pass": false)", R"("enable_inplace": false)", R"("fast_math": true)",
+                R"("block_size": 64)"});
 }
 
 TEST_CASE("a bundle remembers that its buffers are not to be reused") {
