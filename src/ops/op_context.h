@@ -88,6 +88,10 @@ public:
   void set(size_t result, const Tensors& tuple);
   void set(Value value) { set(0, value); }
 
+  /// For an op whose kernel in Paddle may give another shape than Paddle's shape rule declares.
+  void doubt_declared_shapes() { doubts_declared_shapes_ = true; }
+  bool doubts_declared_shapes() const { return doubts_declared_shapes_; }
+
   /// Adds a `call` that the runtime finds by `name`, with the row's class as its reason, and
   /// returns its results for `set`.
   Tensors step(std::string name, Attributes attributes, const Tensors& operands,
@@ -104,6 +108,7 @@ private:
   std::vector<bool> used_results_;
   std::function<Value()> random_stream_;
   std::vector<Tensors> results_;
+  bool doubts_declared_shapes_ = false;
 };
 
 }  // namespace graphc

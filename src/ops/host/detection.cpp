@@ -42,6 +42,7 @@ void lower_distribute_proposals(OpContext& op) {
   std::vector<ResultType> types(levels, rows_of(boxes.dtype(), 4));
   types.insert(types.end(), levels, ResultType::of(DType::i32, {op.tensor(1).dim(0)}));
   types.push_back(ResultType::of(DType::i32, {boxes.dim(0), 1}));
+  op.doubt_declared_shapes();
   const Tensors results = op.step(op.name(), op.attributes(), all_inputs(op), types);
   op.set(0, Tensors(results.begin(), results.begin() + levels));
   op.set(1, Tensors(results.begin() + levels, results.end() - 1));

@@ -12,6 +12,7 @@ inline constexpr std::nullopt_t found_by_host = std::nullopt;
 /// Keeps the op whole for its host code, which gets the op's own attributes. Sets each result.
 inline void keep_for_host(OpContext& op, const Tensors& inputs,
                           const std::vector<ResultType>& types) {
+  op.doubt_declared_shapes();
   const Tensors results = op.step(op.name(), op.attributes(), inputs, types);
   for (size_t i = 0; i < results.size(); ++i) op.set(i, results[i]);
 }

@@ -56,7 +56,8 @@ void lower_repeat_by_counts(OpContext& op) {
 }
 
 /// The step gives the values, their first positions, the inverse and the counts.
-Tensors unique_step(const OpContext& op) {
+Tensors unique_step(OpContext& op) {
+  op.doubt_declared_shapes();
   const Value x = op.tensor(0);
   const std::vector<int64_t> axes = op.attributes().integers("axis");
   ResultType values = {x.dtype(), {found_by_host}};

@@ -249,9 +249,13 @@ Lowerer::Results Lowerer::apply_row(const Op& op, const OpRow& row) {
     }
     // Paddle gives a placeholder the declared type of the value that later takes its place.
     if (op.name == "full") continue;
-    // It also declares rank 0 for some results whose shape depends on the data.
-    if (row.op_class == OpClass::host) continue;
-    for (size_t k = 0; k < types.size(); ++k) check_declared_shape(*types[k], results[i][k]);
+    for (size_t k = 0; k < types.size() && !declared_shapes_are_stale_; ++k) {
+      if (!context.doubts_declared_shapes()) {
+        check_declared_shape(*types[k], results[i][k]);
+      } else if (!may_have_shape(*types[k], results[i][k].shape())) {
+        declared_shapes_are_stale_ = true;
+      }
+    }
   }
   return results;
 }

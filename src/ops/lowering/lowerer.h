@@ -104,6 +104,9 @@ private:
   std::vector<std::string> warnings_;
   std::vector<std::pair<int32_t, Dim>> traffic_;  ///< Source ops, with bytes that they move.
 
+  /// Paddle declared a wrong shape for some op, and derived later declarations from it.
+  bool declared_shapes_are_stale_ = false;
+
   int depth_ = 0;  ///< The number of `if` and `while` ops around the current op.
   std::map<const Op*, LoopFacts> loops_;
   /// Tells the iterations of the enclosing loops apart; empty where nothing needs that.

@@ -160,6 +160,8 @@ bool keeps_sizes(const std::vector<ResizedAxis>& axes) {
 }
 
 void lower_interpolation(OpContext& op) {
+  // Paddle's shape rule scales in float32 and its kernel in float64: 100 * 1.05 is 104 or 105.
+  op.doubt_declared_shapes();
   Builder& builder = op.builder();
   const Value x = op.tensor(0);
   const Method method = method_of(op);

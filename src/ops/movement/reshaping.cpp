@@ -67,26 +67,19 @@ void lower_reshape(OpContext& op) {
   op.set(reshape(x, resolve_target(op.builder(), x.shape(), op.dims(1, "shape"))));
 }
 
-/// A rank cannot depend on the run, so a dim that the file declares unknown stays, even as 1.
-Shape without_ones(const Shape& shape, const ValueType& declared) {
-  const auto ones = std::count(shape.begin(), shape.end(), Dim(1));
-  auto ones_to_keep = declared.exact ? std::ssize(declared.dims) - (std::ssize(shape) - ones) : 0;
-  Shape kept;
-  for (const Dim& dim : shape) {
-    if (dim == 1) {
-      if (ones_to_keep <= 0 || declared.dims[kept.size()] != -1) continue;
-      --ones_to_keep;
-    }
-    kept.push_back(dim);
-  }
-  return kept;
+/// Without axes, the dims that are known to be 1 go. A rank cannot depend on the run.
+void squeeze_all(OpContext& op) {
+  Shape shape = op.tensor(0).shape();
+  std::erase(shape, Dim(1));
+  op.doubt_declared_shapes();
+  op.set(reshape(op.tensor(0), shape));
 }
 
 void lower_squeeze(OpContext& op) {
   const Value x = op.tensor(0);
   const std::vector<int64_t> axes = op.integers(1, "axis");
   if (x.rank() == 0) return op.set(x);
-  if (axes.empty()) return op.set(reshape(x, without_ones(x.shape(), op.declared(0))));
+  if (axes.empty()) return squeeze_all(op);
 
   std::vector<bool> listed(x.rank());
   for (const int64_t axis : axes) listed[normalize_axis(axis, x.rank())] = true;

@@ -89,6 +89,13 @@ CASES = [
         resized("nearest", (1, 41), (1, 7), (1, 0.7), *([1, size] for size in (33, 82, 141, 270))),
         tensor(1, 1, 1, dyn(90)),
     ),
+    # Paddle declares a width of 104 here, and computes 105 columns.
+    case(
+        "bilinear_interp",
+        lambda x: functional.interpolate(x, scale_factor=[1, 1.05], mode="bilinear").exp(),
+        tensor(1, 1, 2, 100),
+        tolerance=1e-4,
+    ),
     case("nearest_interp", nearest_with_corners, IMAGES[1], formats=PIR_ONLY),
     case(
         "nearest_interp",
