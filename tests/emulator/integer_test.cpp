@@ -161,6 +161,21 @@ TEST_CASE("shifts and bit operations agree with the host") {
   });
 }
 
+TEST_CASE("dot products extend each operand's pieces by its own sign") {
+  const auto instruction = [](const std::string& name) {
+    return "[&] { u32 d; asm(\"" + name +
+           R"( %0, %1, %2, 5;" : "=r"(d) : "r"(u32(a)), "r"(u32(b))); return d; }())";
+  };
+  check_expressions({
+      PAIRED(instruction("dp2a.lo.u32.u32"), u32(5 + u16(a) * u8(b) + u16(a >> 16) * u8(b >> 8))),
+      PAIRED(instruction("dp2a.hi.s32.u32"),
+             u32(5 + i16(a) * u8(b >> 16) + i16(a >> 16) * u8(b >> 24))),
+      PAIRED(instruction("dp4a.u32.s32"),
+             u32(5 + u8(a) * i8(b) + u8(a >> 8) * i8(b >> 8) + u8(a >> 16) * i8(b >> 16) +
+                 u8(a >> 24) * i8(b >> 24))),
+  });
+}
+
 TEST_CASE("integers convert to and from floats as on the host") {
   check_expressions({
       PAIRED("__float_as_uint(float(a))", std::bit_cast<u32>(float(a))),

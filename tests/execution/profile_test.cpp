@@ -74,7 +74,7 @@ TEST_CASE("profile needs every dim") {
 TEST_CASE("on a GPU, profile also times each kernel against a copy") {
   const ScratchFolder scratch;
   const JsonDocument report(graphc_output(
-      {"profile", bias_relu(scratch), "--shape", "x=8,1024", "--device", "cuda", "--json"},
+      {"profile", bias_relu(scratch), "--shape", "x=32,1024", "--device", "cuda", "--json"},
       {{{"LD_LIBRARY_PATH", build_path("tests/device/fake_driver")}}}));
   const JsonValue kernel = report["kernels"].at(0);
   CHECK(kernel["seconds"].real() > 0);

@@ -41,9 +41,8 @@ private:
     std::vector<const Tensor*> inputs;
     for (const Tensor& input : program.inputs) inputs.push_back(&input);
     for (const Tensor& literal : program.literals) inputs.push_back(&literal);
-    const std::vector<BoundedTensor> expected =
-        evaluate_with_bounds(program.whole, program.symbols, inputs,
-                             {.fast_math = recipe.codegen.fast_math, .skips_narrowing = true});
+    const std::vector<BoundedTensor> expected = evaluate_with_bounds(
+        program.whole, program.symbols, inputs, {.fast_math = recipe.codegen.fast_math});
     for (const BoundedTensor& output : expected) evidence_ += evidence_of(output);
 
     std::string fault = run(build_reference_plan(program.graph), nullptr, program, expected);

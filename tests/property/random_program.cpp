@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <map>
 
 #include "runtime/check/test_inputs.h"
@@ -36,6 +37,24 @@ Value follow(Workshop& shop, const Recipe::Instruction& instruction,
   Value result = op.build(shop, x, other);
   if (instruction.is_denied) result = shop.close_denied_op(block, {x, other}, result);
   return instruction.mode == Mode::as_input ? shop.input(result.dtype(), result.shape()) : result;
+}
+
+/// Few floats are replaced, since one NaN spoils a whole row.
+void add_extremes(Tensor& tensor, Random& random) {
+  const int64_t count = tensor.element_count();
+  const int64_t extremes = is_float(tensor.dtype) ? random.integer(1, 8) : 1 + count / 4;
+  for (int64_t i = 0; i < extremes && count > 0; ++i) {
+    const int64_t index = random.integer(0, count - 1);
+    if (is_float(tensor.dtype)) {
+      tensor.set_real(index, random.pick<double>({NAN, INFINITY, -INFINITY, 0.0, -0.0, 100, -100,
+                                                  65504, 3e9, -1e19, 1e-40}));
+    } else if (random.one_in(4)) {
+      const int64_t highest = INT64_MAX >> (64 - 8 * dtype_size(tensor.dtype));
+      tensor.set_integer(index, random.one_in(2) ? highest : -highest - 1);
+    } else {
+      tensor.set_integer(index, static_cast<int64_t>(random.bits()));
+    }
+  }
 }
 
 class Inliner {
@@ -99,6 +118,9 @@ RandomProgram build_program(const Recipe& recipe) {
     program.inputs.push_back(draw_test_input({.index_limit = domains[i].index_limit}, node.dtype,
                                              program.symbols.evaluate(node.shape),
                                              random_stream(recipe.seed, static_cast<int64_t>(i))));
+  }
+  if (recipe.has_extremes) {
+    for (Tensor& input : program.inputs) add_extremes(input, shop.random());
   }
   return program;
 }

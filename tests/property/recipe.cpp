@@ -94,6 +94,9 @@ void add_plainer_options(std::vector<Recipe>& recipes, const Recipe& recipe) {
   if (recipe.has_symbols) {
     add_changed(recipes, recipe, [](Recipe& changed) { changed.has_symbols = false; });
   }
+  if (recipe.has_extremes) {
+    add_changed(recipes, recipe, [](Recipe& changed) { changed.has_extremes = false; });
+  }
   if (recipe.dtype != DType::f32) {
     add_changed(recipes, recipe, [](Recipe& changed) { changed.dtype = DType::f32; });
   }
@@ -144,6 +147,7 @@ Recipe draw_recipe(uint64_t seed) {
   if (random.one_in(6))
     recipe.codegen.arch = random.pick<std::string>({"sm_75", "sm_80", "sm_120"});
   recipe.codegen.fast_math = random.one_in(12);
+  recipe.has_extremes = !recipe.codegen.fast_math && random.one_in(3);
   return recipe;
 }
 

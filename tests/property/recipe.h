@@ -36,6 +36,7 @@ struct Recipe {
   DType dtype = DType::f32;
   std::vector<Extent> shape;  ///< Of the first input.
   bool has_symbols = false;   ///< Whether any input may have symbolic dims.
+  bool has_extremes = false;  ///< Whether inputs hold NaN, infinities and huge integers.
   std::vector<Instruction> instructions;
   std::vector<size_t> outputs;
   FusionOptions fusion;

@@ -87,6 +87,27 @@ void multiply_add(Instruction& in, Type type) {
   in.write(0, in.apply(on_bits<2>(product.wide, std::plus()), {product, addend}));
 }
 
+/// dp4a adds the products of four bytes of each operand to a third. dp2a takes two halves of the
+/// first, and the low or high two bytes of the second.
+void dot_product(Instruction& in, Type a_type) {
+  const Type b_type = in.take_type();
+  if (a_type.bits != 32 || b_type.bits != 32 || b_type.is_float()) in.refuse();
+  const int terms = in.opcode() == "dp4a" ? 4 : 2;
+  const int first_byte = terms == 2 && in.take_required({"lo", "hi"}) == "hi" ? 2 : 0;
+  const auto factor = [&](size_t operand, Type type, int bits, int position) {
+    type.bits = bits;
+    return extend(in.builder(), piece(in.builder(), in.read(operand, b32), bits, position), type);
+  };
+  Value sum = in.read(3, b32);
+  for (int i = 0; i < terms; ++i) {
+    const Value a = factor(1, a_type, 32 / terms, i);
+    const Value b = factor(2, b_type, 8, first_byte + i);
+    const Value product = in.apply(on_bits<2>(false, std::multiplies()), {a, b});
+    sum = in.apply(on_bits<2>(false, std::plus()), {sum, product});
+  }
+  in.write(0, sum);
+}
+
 }  // namespace
 
 bool decode_integer_arithmetic(Instruction& in, Type type) {
@@ -99,6 +120,8 @@ bool decode_integer_arithmetic(Instruction& in, Type type) {
     in.write(0, multiply(in, type, in.take_required({"lo", "hi", "wide"})));
   } else if ((opcode == "mad" || opcode == "madc") && !type.packed) {
     multiply_add(in, type);
+  } else if (opcode == "dp2a" || opcode == "dp4a") {
+    dot_product(in, type);
   } else if (uses_carry && (opcode.starts_with("add") || opcode.starts_with("sub"))) {
     add_with_carry(in, in.read(1, type), in.read(2, type), opcode.starts_with("sub"));
   } else if (const std::optional<Operation> operation = simple_operation(opcode, type.element())) {

@@ -28,10 +28,6 @@ Slack slack_of(const ScalarOp& op, bool operands_are_exact, const Accuracy& accu
   if (!is_float(op.result)) return {};
   const double unit = unit_roundoff(op.result);
   const double tiny = smallest_normal(op.result);
-  if (op.prim == Prim::cast) {
-    const bool may_skip = accuracy.skips_narrowing && is_narrow_float(op.result);
-    return may_skip ? Slack{unit, unit * tiny} : Slack{};
-  }
   const bool is_fast = accuracy.fast_math && op.result == DType::f32;
   if (is_transcendental(op.prim) && is_fast) return {0x1p-10, 0x1p-18};
   if (op.prim == Prim::lgamma) return {16 * unit, 64 * unit};
@@ -86,7 +82,7 @@ public:
     if (op_.prim == Prim::select) return of_select(x, r);
     const double widest = std::max({r[0], r[1], r[2]});
     if (!is_float(op_.operand)) {
-      if (widest == 0) return with_slack(as_real(value, op_.result), exact_slack_, value);
+      if (widest == 0) return 0;
       return op_.operand == DType::boolean ? of_booleans(x, r, value) : of_integers(widest);
     }
     if (op_.result == DType::boolean) return widest > 0 && may_flip(x, r) ? 1 : 0;
@@ -154,15 +150,10 @@ private:
 
   /// How far from `value` a result may be whose exact value is `exact`.
   double with_slack(double exact, const Slack& slack, Cell value) const {
-    if (!is_float(op_.result)) return 0;
     const double spread =
         std::isfinite(exact) ? std::fabs(exact) * slack.relative + slack.absolute : 0;
-    const double low = exact - spread;
-    const double high = exact + spread;
-    const double rounded = std::max(distance(round_to(op_.result, low), value.real),
-                                    distance(round_to(op_.result, high), value.real));
-    if (op_.prim != Prim::cast || slack.relative == 0) return rounded;
-    return std::max({rounded, distance(low, value.real), distance(high, value.real)});
+    return std::max(distance(round_to(op_.result, exact - spread), value.real),
+                    distance(round_to(op_.result, exact + spread), value.real));
   }
 
   bool sign_of_zero_is_open(const Operands& x, double widest, Cell value) const {

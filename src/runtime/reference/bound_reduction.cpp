@@ -22,7 +22,7 @@ public:
     inherited_ += radius;
     all_negative_zeros_ = all_negative_zeros_ && term == 0 && std::signbit(term);
     if (!std::isfinite(term)) return;
-    all_integers_ = all_integers_ && term == std::trunc(term);
+    is_count_ = is_count_ && (term == 0 || term == 1);
     magnitude_ += std::fabs(term) + radius;
     total_ += term;
     largest_total_ = std::max(largest_total_, std::fabs(total_));
@@ -32,7 +32,7 @@ public:
     if (!is_float(dtype_)) return inherited_ > 0 ? unbounded : 0;
     if (magnitude_ >= largest_finite(dtype_)) return unbounded;
     const double unit = unit_roundoff(dtype_);
-    if (count_ <= 1 || (all_integers_ && inherited_ == 0 && magnitude_ * unit < 1)) {
+    if (count_ <= 1 || (is_count_ && inherited_ == 0 && magnitude_ * unit < 1)) {
       return std::max(inherited_, all_negative_zeros_ && count_ > 0 ? either_sign : 0);
     }
     const double root = std::sqrt(count_);
@@ -48,7 +48,7 @@ private:
   double magnitude_ = 0;
   double total_ = 0;
   double largest_total_ = 0;
-  bool all_integers_ = true;
+  bool is_count_ = true;
   bool all_negative_zeros_ = true;
 };
 

@@ -17,8 +17,6 @@ std::vector<Tensor> evaluate_function(const Function& function, const Bindings& 
 struct Accuracy {
   /// Approximate division, roots and transcendental functions, and subnormals flushed to zero.
   bool fast_math = false;
-  /// A value that is cast to 16 bits may keep its precision instead, as fusion allows.
-  bool skips_narrowing = false;
 };
 
 /// A result, and for each element how far from it a correct implementation may land.
