@@ -1,30 +1,26 @@
 #include "driver/caching/toolchain.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <fstream>
 
 #include "cache/cache.h"
 
 namespace graphc {
 namespace {
 
-/// Mapping is several times quicker than reading, for a library of 100 MB.
+/// The digest of its pieces' digests, so that a library of 100 MB is never in memory at once.
 std::string digest_of_file(const std::string& path) {
-  const cache::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status {};
-  if (file.number() < 0 || fstat(file.number(), &status) != 0) {
-    throw cache::FileError("read NVRTC at", path, errno);
+  std::ifstream file(path, std::ios::binary);
+  std::string piece(size_t{128} << 10, '\0');
+  std::string digests;
+  while (file) {
+    file.read(piece.data(), static_cast<std::streamsize>(piece.size()));
+    digests += digest_of({piece.data(), static_cast<size_t>(file.gcount())}).hex();
   }
-  const auto size = static_cast<size_t>(status.st_size);
-  if (size == 0) return digest_of("").hex();
-  void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file.number(), 0);
-  if (bytes == MAP_FAILED) throw cache::FileError("read NVRTC at", path, errno);
-  const Digest digest = digest_of({static_cast<const char*>(bytes), size});
-  munmap(bytes, size);
-  return digest.hex();
+  if (!file.eof()) throw cache::FileError("read NVRTC at", path, errno);
+  return digest_of(digests).hex();
 }
 
 /// Names the file as it is now. The change time catches a copy that kept the modification time.
