@@ -1,1 +1,1 @@
-graphc_tests(runtime graphc_runtime graphc_codegen)
+graphc_tests(runtime graphc_test_programs)

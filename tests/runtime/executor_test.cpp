@@ -1,6 +1,6 @@
 #include "runtime/executor.h"
 
-#include "programs.h"
+#include "programs/programs.h"
 #include "testing/catch.h"
 
 namespace graphc::testing {

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "programs.h"
+#include "programs/programs.h"
 #include "runtime/check/compare.h"
 #include "runtime/reference/evaluate.h"
 #include "testing/catch.h"

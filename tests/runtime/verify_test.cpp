@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "programs.h"
+#include "programs/programs.h"
 #include "runtime/check/size_search.h"
 #include "runtime/check/test_inputs.h"
 #include "testing/catch.h"

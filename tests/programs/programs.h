@@ -13,6 +13,9 @@ Tensor tensor_of(DType dtype, std::vector<int64_t> dims, const std::vector<doubl
 Tensor floats(const std::vector<double>& values);
 std::vector<double> values_of(const Tensor& tensor);
 
+/// Over the last axis, spelled as the op is lowered.
+Value softmax_of(Value x);
+
 /// A graph written by hand.
 class TestProgram {
 public:
@@ -25,6 +28,9 @@ public:
   void begin_op(const std::string& name);
 
   Plan reference_plan() const { return build_reference_plan(builder_.graph()); }
+  BuiltPlan planned(const FusionOptions& options = {}) const {
+    return build_plan(builder_.graph(), options);
+  }
   BuiltPlan compiled(const FusionOptions& options = {}) const;
 
 private:

@@ -1,4 +1,4 @@
-#include "programs.h"
+#include "programs/programs.h"
 
 #include <utility>
 
@@ -24,6 +24,11 @@ std::vector<double> values_of(const Tensor& tensor) {
   return values;
 }
 
+Value softmax_of(Value x) {
+  const Value weights = unary(Prim::exp, x - reduce(Prim::reduce_max, x, {-1}, true));
+  return weights * (1.0 / reduce(Prim::reduce_sum, weights, {-1}, true));
+}
+
 Value TestProgram::input(const std::string& name, Shape shape, DType dtype) {
   const Value value = builder_.input(dtype, std::move(shape));
   builder_.graph().inputs.push_back({name, value.id()});
@@ -44,7 +49,7 @@ void TestProgram::begin_op(const std::string& name) {
 }
 
 BuiltPlan TestProgram::compiled(const FusionOptions& options) const {
-  BuiltPlan built = build_plan(builder_.graph(), options);
+  BuiltPlan built = planned(options);
   compile_plan(built.plan, Nvrtc());
   return built;
 }

@@ -1,0 +1,2 @@
+graphc_tests(codegen graphc_test_programs)
+add_dependencies(codegen_tests graphc)

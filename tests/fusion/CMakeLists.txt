@@ -1,0 +1,1 @@
+graphc_tests(fusion graphc_test_programs)
