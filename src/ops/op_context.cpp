@@ -140,6 +140,10 @@ void OpContext::set(size_t result, const Tensors& tuple) {
   }
 }
 
+void OpContext::set_despite_declaration(size_t result, Value value) {
+  if (has_result(result)) results_[result] = {value};
+}
+
 Tensors OpContext::step(std::string name, Attributes attributes, const Tensors& operands,
                         const std::vector<ResultType>& results) const {
   Call call;

@@ -87,6 +87,8 @@ public:
   void set(size_t result, Value value);
   void set(size_t result, const Tensors& tuple);
   void set(Value value) { set(0, value); }
+  /// For the few results that Paddle declares with one dtype and computes in another.
+  void set_despite_declaration(size_t result, Value value);
 
   /// For an op whose kernel in Paddle may give another shape than Paddle's shape rule declares.
   void doubt_declared_shapes() { doubts_declared_shapes_ = true; }

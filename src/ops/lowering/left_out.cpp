@@ -139,13 +139,11 @@ void Lowerer::lower_unsupported(const Op& op, const std::string& detail) {
   const auto cached = cached_gradient_shapes(op);
   std::vector<ResultType> types;
   size_t position = 0;
-  bool is_used = false;
   for (const ValueId result : op.results) {
     if (result == no_value) {
       ++position;
       continue;
     }
-    is_used = is_used || facts_.is_used[result];
     for (const ValueType* type : tensor_types(program_.types[result])) {
       types.push_back(cached ? ResultType::of(type->dtype, (*cached)[position])
                              : as_result_type(*type));
@@ -155,7 +153,7 @@ void Lowerer::lower_unsupported(const Op& op, const std::string& detail) {
 
   const OpRow* row = table_.find(op.name);
   Call call{op.name, op.attributes, "unsupported", detail};
-  call.has_effects = row == nullptr && (!is_used || op.name.ends_with('_'));
+  call.has_effects = row == nullptr && (!facts_.uses_a_result(op) || op.name.ends_with('_'));
   const Tensors outputs = builder_.step(Prim::call, std::move(call), operands, types);
 
   Results results(op.results.size());

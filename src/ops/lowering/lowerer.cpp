@@ -175,6 +175,7 @@ bool Lowerer::lower_tuple_op(const Op& op) {
   };
 
   if (op.name == "builtin.split") {
+    if (!facts_.uses_a_result(op)) return true;
     int64_t index = 0;
     for (const ValueId result : op.results) values_.alias(result, element(index++));
     return true;

@@ -1,5 +1,7 @@
 #include "ops/lowering/program_facts.h"
 
+#include <algorithm>
+
 namespace graphc {
 namespace {
 
@@ -19,6 +21,9 @@ public:
     visit(program.body);
     for (const NamedValue& output : program.outputs) use(output.value, no_source);
     for (const NamedValue& update : program.updates) use(update.value, no_source);
+    for (auto op = unpackings_.rbegin(); op != unpackings_.rend(); ++op) {
+      if (facts_.uses_a_result(**op)) use_operands(**op);
+    }
   }
 
   ProgramFacts take_facts() { return std::move(facts_); }
@@ -32,13 +37,22 @@ private:
     facts_.is_used[value] = true;
   }
 
+  void use_operands(const Op& op) {
+    for (const ValueId value : op.operands) use(value, op.source);
+  }
+
   void visit(const OpBlock& block) {
     for (const Op& op : block.ops) visit(op);
     for (const ValueId value : block.yields) use(value, no_source);
   }
 
   void visit(const Op& op) {
-    for (const ValueId value : op.operands) use(value, op.source);
+    // Paddle unpacks every tuple that an op gives, wanted or not.
+    if (op.name == "builtin.split") {
+      unpackings_.push_back(&op);
+    } else {
+      use_operands(op);
+    }
     for (const ValueId value : op.results) {
       if (value != no_value) producer_[value] = op.source;
     }
@@ -56,11 +70,17 @@ private:
   const OpTable& table_;
   ProgramFacts facts_;
   std::vector<int32_t> producer_;
+  std::vector<const Op*> unpackings_;
   std::vector<int> op_counts_;
   std::vector<bool> has_library_op_;
 };
 
 }  // namespace
+
+bool ProgramFacts::uses_a_result(const Op& op) const {
+  return std::any_of(op.results.begin(), op.results.end(),
+                     [&](ValueId result) { return result != no_value && is_used[result]; });
+}
 
 ProgramFacts find_facts(const Program& program, const OpTable& table) {
   return FactFinder(program, table).take_facts();

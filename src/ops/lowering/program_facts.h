@@ -23,6 +23,8 @@ struct ProgramFacts {
 
   /// The names of the ops whose gradient op is in the program too.
   std::set<std::string, std::less<>> differentiated;
+
+  bool uses_a_result(const Op& op) const;
 };
 
 ProgramFacts find_facts(const Program& program, const OpTable& table);

@@ -94,10 +94,6 @@ void add_activation_ops(OpTable& table) {
   add("softplus",
       [](Value x, A a) { return softplus(x, a.real("beta", 1), a.real("threshold", 20)); });
   add("mish", [](Value x, A a) { return x * tanh(softplus(x, 1, a.real("lambda", 20))); });
-  add("soft_relu", [](Value x, A a) {
-    const double threshold = a.real("threshold", 40);
-    return unary(Prim::log1p, exp(clamp(x, -threshold, threshold)));
-  });
   add("softsign", [](Value x) { return x / (1 + abs(x)); });
   add("stanh",
       [](Value x, A a) { return tanh(x * a.real("scale_a", 0.67)) * a.real("scale_b", 1.7159); });

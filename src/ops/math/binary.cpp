@@ -106,7 +106,7 @@ Value all_of(Value truths) {
 void lower_equal_all(OpContext& op) {
   const auto [x, y] = operands_of(op);
   const Value no = integer_constant(op.builder(), DType::boolean, 0);
-  if (x.rank() != y.rank()) return op.set(no);
+  if (x.rank() != y.rank()) return op.set_despite_declaration(0, no);
   // The shapes may differ at run time, so what they have in common is compared.
   Value same_shape = ~no;
   Value left = x;
@@ -117,7 +117,7 @@ void lower_equal_all(OpContext& op) {
     left = slice(left, axis, 0, min(x.dim(axis), y.dim(axis)));
     right = slice(right, axis, 0, left.dim(axis));
   }
-  op.set(same_shape & all_of(paddle_equal(left, right)));
+  op.set_despite_declaration(0, same_shape & all_of(paddle_equal(left, right)));
 }
 
 void lower_add_n(OpContext& op) {

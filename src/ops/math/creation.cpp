@@ -69,8 +69,9 @@ Dim range_length(Value start, Value end, Value step) {
 }
 
 void lower_arange(OpContext& op) {
-  // The bounds may be fractions although the result is whole.
-  const DType dtype = compute_dtype(op.has(0) ? op.tensor(0).dtype() : wanted_dtype(op));
+  // Paddle computes the length twice, with different rounding.
+  op.doubt_declared_shapes();
+  const DType dtype = compute_dtype(wanted_dtype(op));
   const Value start = op.scalar(0, "start", dtype);
   const Value end = op.scalar(1, "end", dtype);
   const Value step = op.scalar(2, "step", dtype);

@@ -76,7 +76,7 @@ void lower_sigmoid_cross_entropy(OpContext& op) {
   const Value label = matching(op, 1, x);
   const Value miss = (1 - label) * x;
   Value surprise = log1p_exp(-x);
-  if (op.has(2)) surprise = surprise * fma(op.tensor(2) - 1, label, 1);
+  if (op.has(2)) surprise = surprise * op.tensor(2);
   const auto ignore_index = static_cast<double>(op.attributes().integer("ignore_index", -100));
   const Value is_ignored = abs(label - ignore_index) < 1e-5;
   const Value loss = select(is_ignored, 0, miss + surprise);

@@ -10,6 +10,7 @@ void add_math_ops(OpTable& table) {
   add_binary_ops(table);
   add_creation_ops(table);
   add_einsum_op(table);
+  add_fused_ops(table);
   add_loss_ops(table);
   add_norm_ops(table);
   add_product_ops(table);

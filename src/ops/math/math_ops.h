@@ -13,6 +13,7 @@ void add_activation_ops(OpTable& table);
 void add_binary_ops(OpTable& table);
 void add_creation_ops(OpTable& table);
 void add_einsum_op(OpTable& table);
+void add_fused_ops(OpTable& table);
 void add_loss_ops(OpTable& table);
 void add_norm_ops(OpTable& table);
 void add_product_ops(OpTable& table);

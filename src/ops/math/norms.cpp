@@ -221,9 +221,13 @@ RowNorm rms_norm(Value x, int first_axis, double epsilon, Value scale, Value bia
 void add_norm_ops(OpTable& table) {
   table.add("layer_norm", lower_layer_norm);
   table.add("rms_norm", lower_rms_norm);
+  table.add("fused_rms_norm_ext", lower_rms_norm);
   table.add("group_norm", lower_group_norm);
   table.add("instance_norm", lower_instance_norm);
-  table.add("batch_norm", lower_batch_norm, {{1, 1}, {2, 2}});
+  // On one device there is nothing to synchronise with.
+  for (const char* name : {"batch_norm", "sync_batch_norm_"}) {
+    table.add(name, lower_batch_norm, {{1, 1}, {2, 2}});
+  }
   table.add("affine_channel", lower_affine_channel);
   table.add("norm", lower_l2_normalize);
   table.add("lrn", lower_lrn);

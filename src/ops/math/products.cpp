@@ -20,6 +20,8 @@ void lower_matmul(OpContext& op) {
     x = cast(x, op.result_dtype());
     y = cast(y, op.result_dtype());
   }
+  // Paddle declares the batch dims of the operand of higher rank, without broadcasting them.
+  if (x.rank() != y.rank() && std::min(x.rank(), y.rank()) > 2) op.doubt_declared_shapes();
   op.set(times(matrix_product(x, y), attributes.real("alpha", 1)));
 }
 
@@ -114,7 +116,7 @@ void lower_cross(OpContext& op) {
 }  // namespace
 
 void add_product_ops(OpTable& table) {
-  for (const char* name : {"matmul", "legacy_matmul", "bmm", "mv"}) {
+  for (const char* name : {"matmul", "bmm", "mv"}) {
     table.add(name, OpClass::library, lower_matmul);
   }
   table.add("matmul_with_flatten", OpClass::library, [](OpContext& op) {

@@ -128,7 +128,8 @@ void lower_dequantize_linear(OpContext& op) {
 
 void dequantize_by_range(OpContext& op) {
   const Value x = to_float(op.tensor(0));
-  op.set(x * spread_scale(op.tensor(1), x, -1) / op.attributes().real("max_range"));
+  const Value result = x * spread_scale(op.tensor(1), x, -1) / op.attributes().real("max_range");
+  op.set_despite_declaration(0, cast(result, op.tensor(1).dtype()));
 }
 
 /// A second scale is that of the activations which a layer's weights were multiplied with.

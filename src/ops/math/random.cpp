@@ -40,20 +40,31 @@ void lower_randint(OpContext& op) {
   op.set(binary(Prim::rem, bits, width.constant()) + low);
 }
 
-void lower_dropout(OpContext& op) {
+/// The first operand after dropout, and which of its elements were kept.
+std::pair<Value, Value> dropped_out(const OpContext& op, size_t seed_operand, size_t rate_operand) {
   const Attributes& attributes = op.attributes();
   const Value x = op.tensor(0);
-  const Value rate = op.scalar(2, "p", compute_dtype(x.dtype()), 0.5);
+  const Value rate = op.scalar(rate_operand, "p", compute_dtype(x.dtype()), 0.5);
   const bool upscales = attributes.text("mode", "downgrade_in_infer") == "upscale_in_train";
   if (attributes.flag("is_test") || op.builder().constant_value(rate) == 0.0) {
-    op.set(upscales ? x : x * (1 - rate));
-    return op.set(1, integer_constant(op.builder(), DType::u8, 1, x.shape()));
+    return {upscales ? x : x * (1 - rate),
+            integer_constant(op.builder(), DType::boolean, 1, x.shape())};
   }
-  const bool is_seeded = op.has(1) || attributes.flag("fix_seed");
-  const Value stream = is_seeded ? op.scalar(1, "seed", DType::i64, 0.0) : op.random_stream();
+  const bool is_seeded = op.has(seed_operand) || attributes.flag("fix_seed");
+  const Value stream =
+      is_seeded ? op.scalar(seed_operand, "seed", DType::i64, 0.0) : op.random_stream();
   const Value keeps = random_uniform(stream, x.shape(), DType::f32) >= cast(rate, DType::f32);
-  op.set(select(keeps, upscales ? x * (1 / (1 - rate)) : x, 0));
+  return {select(keeps, upscales ? x * (1 / (1 - rate)) : x, 0), keeps};
+}
+
+void lower_dropout(OpContext& op) {
+  const auto [result, keeps] = dropped_out(op, 1, 2);
+  op.set(result);
   op.set(1, keeps);
+}
+
+void lower_dropout_add(OpContext& op) {
+  op.set(dropped_out(op, 2, no_operand).first + op.tensor(1));
 }
 
 void lower_rrelu(OpContext& op) {
@@ -94,6 +105,7 @@ void add_random_ops(OpTable& table) {
     op.set(log(1 - unit_uniform(op, op.tensor(0).shape())) / -op.attributes().real("lam", 1));
   });
   table.add("dropout", lower_dropout);
+  table.add("fused_dropout_add", lower_dropout_add);
   table.add("rrelu", lower_rrelu);
   table.add("gumbel_softmax", lower_gumbel_softmax);
 }

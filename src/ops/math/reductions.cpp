@@ -27,22 +27,32 @@ void add_reduction(OpTable& table, std::string name, const Reduction& reduction)
     const Value x = op.tensor(0);
     const bool is_total = op.attributes().flag("reduce_all") || op.attributes().flag("asvector");
     const Axes axes = reduction_axes(x, is_total ? Axes() : op.integers(1, "axis"));
-    const Value result = reduction(op, x, axes);
-    op.set(keeps_dims(op) ? result : without_axes(result, axes));
+    Value result = reduction(op, x, axes);
+    if (!keeps_dims(op)) result = without_axes(result, axes);
+    if (result.dtype() == DType::boolean) return op.set_despite_declaration(0, result);
+    op.set(result);
   });
 }
 
-/// Reduces in the result's dtype, so that bools and int32 are summed as int64.
-Reduction in_result_dtype(Prim prim) {
-  return [prim](const OpContext& op, Value x, const Axes& axes) {
-    x = cast(x, op.result_dtype());
-    return reduce(x.dtype() == DType::boolean && prim == Prim::reduce_sum ? Prim::reduce_max : prim,
-                  x, axes, true);
+/// In the dtype that is asked for. Bools and narrow integers are summed as declared, in int64.
+Value total(const OpContext& op, Value x, const Axes& axes) {
+  x = cast(x, op.dtype_attribute("dtype", is_float(x.dtype()) ? x.dtype() : op.result_dtype()));
+  return reduce(x.dtype() == DType::boolean ? Prim::reduce_max : Prim::reduce_sum, x, axes, true);
+}
+
+Reduction plain(Prim prim) {
+  return
+      [prim](const OpContext&, Value x, const Axes& axes) { return reduce(prim, x, axes, true); };
+}
+
+Reduction logical(Prim prim) {
+  return [prim](const OpContext&, Value x, const Axes& axes) {
+    return reduce(prim, cast(x, DType::boolean), axes, true);
   };
 }
 
 Value mean(const OpContext& op, Value x, const Axes& axes) {
-  if (is_float(op.result_dtype())) return mean_of(x, axes);
+  if (is_float(x.dtype()) || is_float(op.result_dtype())) return mean_of(x, axes);
   return sum_of(cast(x, DType::i64), axes) / size_value(x.builder(), reduced_count(x, axes));
 }
 
@@ -73,7 +83,7 @@ Value shifted_along(Value x, int axis, int first) {
 
 void lower_cumulative(OpContext& op, Prim prim, std::string_view axis_name) {
   const Attributes& attributes = op.attributes();
-  const Value input = cast(op.tensor(0), op.result_dtype());
+  const Value input = op.tensor(0);
   if (input.dtype() == DType::boolean) unsupported("it accumulates bools");
   const bool is_flat = attributes.flag("flatten");
   Value x = is_flat || input.rank() == 0 ? flatten(input) : input;
@@ -110,8 +120,8 @@ void lower_accuracy(OpContext& op) {
   const Value correct = sum_of_all(cast(hits, DType::i32));
   const Value total = size_value(op.builder(), indices.dim(0));
   op.set(0, cast(correct, DType::f32) / cast(maximum(total, 1), DType::f32));
-  op.set(1, correct);
-  op.set(2, total);
+  op.set_despite_declaration(1, correct);
+  op.set_despite_declaration(2, cast(total, DType::i32));
 }
 
 }  // namespace
@@ -127,17 +137,15 @@ Value p_norm(Value x, double order, const Axes& axes) {
 
 void add_reduction_ops(OpTable& table) {
   using Op = const OpContext&;
-  add_reduction(table, "sum", in_result_dtype(Prim::reduce_sum));
-  add_reduction(table, "prod", in_result_dtype(Prim::reduce_prod));
-  for (const char* name : {"max", "amax", "any"}) {
-    add_reduction(table, name, in_result_dtype(Prim::reduce_max));
-  }
-  for (const char* name : {"min", "amin", "all"}) {
-    add_reduction(table, name, in_result_dtype(Prim::reduce_min));
-  }
+  add_reduction(table, "sum", total);
   add_reduction(table, "nansum", [](Op op, Value x, const Axes& axes) {
-    return sum_of(cast(select(is_nan(x), 0, x), op.result_dtype()), axes);
+    return total(op, select(is_nan(x), 0, x), axes);
   });
+  add_reduction(table, "prod", plain(Prim::reduce_prod));
+  for (const char* name : {"max", "amax"}) add_reduction(table, name, plain(Prim::reduce_max));
+  for (const char* name : {"min", "amin"}) add_reduction(table, name, plain(Prim::reduce_min));
+  add_reduction(table, "any", logical(Prim::reduce_max));
+  add_reduction(table, "all", logical(Prim::reduce_min));
   add_reduction(table, "mean", mean);
   add_reduction(table, "mean_all", mean);
   add_reduction(table, "var", corrected_variance);

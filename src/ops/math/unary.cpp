@@ -8,8 +8,11 @@ namespace graphc {
 namespace {
 
 void add_primitive(OpTable& table, std::string name, Prim prim) {
-  table.add(std::move(name),
-            [prim](OpContext& op) { op.set(unary(prim, to_float(op.tensor(0)))); });
+  table.add(std::move(name), [prim](OpContext& op) {
+    const Value result = unary(prim, to_float(op.tensor(0)));
+    if (is_float(op.result_dtype())) return op.set(result);
+    op.set_despite_declaration(0, result);
+  });
 }
 
 void add_function(OpTable& table, std::string name, Value (*formula)(Value)) {
@@ -113,9 +116,8 @@ void add_unary_ops(OpTable& table) {
     return select(is_nan(x), x, select(x < 0, std::numbers::pi, scalar_like(x, 0)));
   });
 
-  // These change only where a tensor lives or when it is computed, or act on complex numbers.
-  for (const char* name :
-       {"assign", "share_data", "memcpy", "memcpy_d2h", "memcpy_h2d", "depend", "conj"}) {
+  // These change only where a tensor lives, or act on complex numbers.
+  for (const char* name : {"assign", "share_data", "memcpy", "conj"}) {
     add_function(table, name, [](Value x) { return x; });
   }
   table.add("assign_out_", [](OpContext& op) { op.set(op.tensor(0)); }, {{0, 1}});

@@ -2,7 +2,7 @@ import paddle
 from paddle import _C_ops as ops
 from paddle.nn import functional
 
-from harness import FLOATS, LEGACY_ONLY, PIR_ONLY, case, dyn, given, legacy_op, tensor
+from harness import FLOATS, PIR_ONLY, case, dyn, given, tensor
 
 X = tensor(dyn(4), 9, low=-8, high=8)
 LARGE = given([-1e4, -90.0, -20.5, -1e-4, 0.0, 1e-4, 20.5, 90.0, 1e4])
@@ -63,12 +63,6 @@ CASES = [
         lambda x: [paddle.logit(x), paddle.logit(x, 0.125)],
         given([-0.5, 0.0, 0.0625, 0.5, 0.75, 1.0, 1.5]),
         dtypes=FLOATS,
-    ),
-    case(
-        "soft_relu",
-        lambda x: legacy_op("soft_relu", {"X": x}, threshold=3.0),
-        X,
-        formats=LEGACY_ONLY,
     ),
     *(
         case(

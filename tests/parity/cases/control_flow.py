@@ -43,10 +43,10 @@ def nested_loops_that_write_outside(x):
         return [index + 1]
 
     def outer(index):
-        while_loop(lambda other: other <= index, inner, [counter()])
-        return [index + 1]
+        return while_loop(lambda other: other <= index, inner, [counter()])
 
-    return while_loop(lambda index: index < 3, outer, [counter()]), total + 1
+    # Paddle orders a read after the loops only if it depends on their result.
+    return total + while_loop(lambda index: index < 3, outer, [counter()])[0].astype("float32")
 
 
 CASES = [

@@ -36,7 +36,7 @@ CASES = [
     ),
     case("full_with_tensor", lambda x: paddle.full([batch_of(x), 2], 1.5), X),
     case("full_with_tensor", paddle.full, given([2, 3], "int64"), tensor(1)),
-    case("full_like", lambda x: paddle.full_like(x, 3), X, dtypes=(*FLOATS, *INTEGERS, "bool")),
+    case("full_like", lambda x: paddle.full_like(x, 1), X, dtypes=(*FLOATS, *INTEGERS, "bool")),
     case("full_like", lambda x: [paddle.ones_like(x, "int32"), paddle.zeros_like(x)], X),
     case("fill", lambda x: ops.fill(x, 2.5), X, formats=PIR_ONLY),
     case(
@@ -47,7 +47,10 @@ CASES = [
     ),
     case(
         "empty empty_like",
-        lambda x: [paddle.empty([batch_of(x), 2], "int32"), paddle.empty_like(x)],
+        lambda x: [
+            ops.empty(paddle.shape(x), paddle.int32, paddle.CPUPlace()),
+            ops.empty_like(x, x.dtype, paddle.CPUPlace()),
+        ],
         X,
         formats=PIR_ONLY,
         check=only_types,
@@ -81,6 +84,13 @@ CASES = [
         ],
         X,
         dtypes=("float32", "float64"),
+    ),
+    case(
+        "arange",
+        lambda x: paddle.arange(0.5, 7.25, 1.5, x.dtype),
+        X,
+        dtypes=INTEGERS,
+        formats=PIR_ONLY,
     ),
     case("arange", paddle.arange, given([7]), given([-2]), given([-2]), dtypes=NUMBERS),
     case(

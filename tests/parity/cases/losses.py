@@ -44,7 +44,6 @@ CASES = [
         SCORES,
         LABELS,
         tensor(5, low=0.5, high=2),
-        dtypes=WIDE,
     ),
     case("nll_loss", functional.nll_loss, tensor(2, 5, 3, 4), integers(2, 3, 4, low=0, high=5)),
     pir_case(

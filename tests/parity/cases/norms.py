@@ -35,7 +35,7 @@ CASES = [
         "layer_norm",
         lambda x, scale, bias: [
             functional.layer_norm(x, [5], scale, bias),
-            functional.layer_norm(x, [5], scale, epsilon=0.5),
+            functional.layer_norm(x, [5], scale, epsilon=5e-4),
             functional.layer_norm(x, [5], None, bias),
             functional.layer_norm(x, [4, 5]),
         ],
@@ -108,8 +108,12 @@ CASES = [
         for data_format, x in (("NCHW", IMAGES), ("NHWC", IMAGES_LAST), ("NC", tensor(dyn(4), 6)))
     ),
     case("batch_norm_", training_batch_norm(nn.BatchNorm2D), IMAGES, steps=3),
-    case("batch_norm_", training_batch_norm(nn.BatchNorm2D, data_format="NHWC"), IMAGES_LAST, steps=2),
-    case("batch_norm_", training_batch_norm(nn.BatchNorm2D, use_global_stats=True), IMAGES, steps=2),
+    case(
+        "batch_norm_", training_batch_norm(nn.BatchNorm2D, data_format="NHWC"), IMAGES_LAST, steps=2
+    ),
+    case(
+        "batch_norm_", training_batch_norm(nn.BatchNorm2D, use_global_stats=True), IMAGES, steps=2
+    ),
     case("batch_norm_", training_batch_norm(nn.BatchNorm1D), tensor(dyn(8), 6), steps=2),
     case(
         "affine_channel",

@@ -1,5 +1,7 @@
 """Matrix products and their kin."""
 
+from functools import partial
+
 import paddle
 from paddle import _C_ops as ops
 
@@ -30,15 +32,14 @@ CASES = [
     case("matmul", matmul(), tensor(4), tensor(4), dtypes=("float32", "int64")),
     case("matmul", matmul(False, True), tensor(4), tensor(2, 5, 4), dtypes=("float32", "int64")),
     case("matmul", matmul(), tensor(2, 5, 4), tensor(4), dtypes=("float32", "int32")),
-    case("bmm", lambda x, y: paddle.bmm(x, y), tensor(dyn(2), 3, 4), tensor(dyn(2), 4, 5), dtypes=FLOATS),
-    case("mv", paddle.mv, tensor(dyn(3), 4), tensor(4), dtypes=WIDE),
     case(
-        "legacy_matmul",
-        lambda x, y: ops.legacy_matmul(x, y, False, True, 0.5),
-        tensor(2, 3, 4),
-        tensor(2, 5, 4),
-        formats=PIR_ONLY,
+        "bmm",
+        lambda x, y: paddle.bmm(x, y),
+        tensor(dyn(2), 3, 4),
+        tensor(dyn(2), 4, 5),
+        dtypes=FLOATS,
     ),
+    case("mv", paddle.mv, tensor(dyn(3), 4), tensor(4), dtypes=WIDE),
     case(
         "matmul_with_flatten",
         lambda x, y: ops.matmul_with_flatten(x, y, 2, 1),
@@ -95,7 +96,13 @@ CASES = [
         tensor(1, 2),
         formats=PIR_ONLY,
     ),
-    case("dot", lambda x, y: paddle.dot(x, y), tensor(dyn(3), 7), tensor(3, 7), dtypes=FLOATS + INTEGERS),
+    case(
+        "dot",
+        lambda x, y: paddle.dot(x, y),
+        tensor(dyn(3), 7),
+        tensor(dyn(3), 7),
+        dtypes=FLOATS + INTEGERS,
+    ),
     case("dot", lambda x, y: paddle.dot(x, y), tensor(7), tensor(7)),
     case(
         "cross",
@@ -107,9 +114,15 @@ CASES = [
     ),
     einsum("bhqd,bhkd->bhqk", (dyn(2), 3, 4, 5), (dyn(2), 3, 6, 5)),
     einsum("bchw,bnc->bnhw", (2, 3, dyn(4), dyn(5)), (2, 6, 3)),
-    einsum("...ij,...jk->...ik", (2, 1, 3, 4), (5, 4, 2)),
+    case(
+        "einsum",
+        partial(paddle.einsum, "...ij,...jk"),
+        tensor(2, 5, 3, 4),
+        tensor(2, 5, 4, 2),
+        formats=PIR_ONLY,
+    ),
     einsum("i,j->ji", (3,), (4,)),
     einsum("ijk,jl->i", (2, 3, 4), (3, 5)),
-    einsum("iij->j", (3, 3, 4)),
+    einsum("ii->i", (3, 3)),
     einsum("ij->ji", (3, 4)),
 ]

@@ -1,6 +1,6 @@
 from paddle import _C_ops as ops
 
-from harness import PIR_ONLY, case, dyn, given, tensor
+from harness import LEGACY_ONLY, PIR_ONLY, case, dyn, given, legacy_op, tensor
 
 X = tensor(dyn(3), 4, 5)
 # With a scale of 127 these fall on the ties, and past both ends.
@@ -22,7 +22,9 @@ def by_moving_average(name):
     return [
         quantization(
             name,
-            lambda x, scale: [function(x, scale, None, None, 0.9, 8, True, way)[0] for way in (0, 1)],
+            lambda x, scale: [
+                function(x, scale, None, None, 0.9, 8, True, way)[0] for way in (0, 1)
+            ],
             TIES,
             given([127.0]),
         ),
@@ -32,10 +34,16 @@ def by_moving_average(name):
     ]
 
 
-def linear(function, axis, only_observer=False):
-    return lambda x, scale, zero: function(
-        x, scale, zero, None, None, axis, 8, -128, 127, 0, True, only_observer
+def quantize_linear(axis, only_observer=False):
+    return lambda x, scale, zero: ops.quantize_linear(
+        x, scale, zero, zero + 1, zero + 2, axis, 8, -128, 127, 0, True, only_observer
     )[0]
+
+
+def dequantize_linear(axis):
+    return lambda x, scale, zero: legacy_op(
+        "dequantize_linear", {"X": x, "Scale": scale, "ZeroPoint": zero}, ["Y"], quant_axis=axis
+    )
 
 
 CASES = [
@@ -67,7 +75,7 @@ CASES = [
     ),
     quantization(
         "moving_average_abs_max_scale",
-        lambda *operands: ops.moving_average_abs_max_scale(*operands, 0.75, False),
+        lambda *operands: ops.moving_average_abs_max_scale(*operands, 0.75, False)[0],
         X,
         SUM,
         WEIGHT,
@@ -76,6 +84,12 @@ CASES = [
         "fake_dequantize_max_abs",
         lambda x, scale: ops.fake_dequantize_max_abs(x, scale, 127.0),
         LEVELS,
+        SCALE,
+    ),
+    quantization(
+        "dequantize_abs_max",
+        lambda x, scale: ops.dequantize_abs_max(x, scale, 127.0),
+        given([-127, 0, 5], "int8"),
         SCALE,
     ),
     quantization(
@@ -88,11 +102,12 @@ CASES = [
         CHANNEL_SCALES,
         SCALE,
     ),
-    quantization("quantize_linear", linear(ops.quantize_linear, -1), TIES, given([127.0]), ZERO),
-    quantization("quantize_linear", linear(ops.quantize_linear, 1), X, CHANNEL_SCALES, ZERO),
-    quantization("quantize_linear", linear(ops.quantize_linear, -1, True), X, SCALE, ZERO),
-    quantization("dequantize_linear", linear(ops.dequantize_linear, -1), LEVELS, SCALE, ZERO),
-    quantization(
-        "dequantize_linear", linear(ops.dequantize_linear, 1), LEVELS, CHANNEL_SCALES, ZERO
+    quantization("quantize_linear", quantize_linear(-1), TIES, given([127.0]), ZERO),
+    quantization("quantize_linear", quantize_linear(1), X, CHANNEL_SCALES, ZERO),
+    quantization("quantize_linear", quantize_linear(-1, True), X, SCALE, ZERO),
+    # In a PIR program, Paddle 3.3 runs quantize_linear's kernel for this op.
+    case("dequantize_linear", dequantize_linear(-1), LEVELS, SCALE, ZERO, formats=LEGACY_ONLY),
+    case(
+        "dequantize_linear", dequantize_linear(1), LEVELS, CHANNEL_SCALES, ZERO, formats=LEGACY_ONLY
     ),
 ]

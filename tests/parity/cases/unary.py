@@ -126,8 +126,8 @@ CASES = [
     case("cast", lambda x: x.astype("uint8"), given([-1, 0, 255, 256, 300], "int32")),
     case("assign", paddle.assign, ANY, dtypes=(*FLOATS, "int64", "bool")),
     case(
-        "share_data conj memcpy depend",
-        lambda x: [ops.share_data(x), ops.conj(x), ops.memcpy(x, 0), ops.depend(x + 1, [x])],
+        "share_data conj memcpy",
+        lambda x: [ops.share_data(x), ops.conj(x), ops.memcpy(x, 0)],
         ANY,
         formats=PIR_ONLY,
     ),

@@ -14,6 +14,7 @@ from paddle_models.saving import Format
 from .case import Case, case, gradient_case
 from .dtypes import FLOATS, HALVES, INTEGERS
 from .operands import booleans, dyn, given, integers, tensor
+from .single_op import SingleOp
 
 PIR_ONLY = (Format.PIR,)
 LEGACY_ONLY = (Format.LEGACY,)
@@ -25,6 +26,7 @@ __all__ = [
     "LEGACY_ONLY",
     "PIR_ONLY",
     "Case",
+    "SingleOp",
     "booleans",
     "case",
     "dyn",

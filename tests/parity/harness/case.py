@@ -9,6 +9,7 @@ from paddle_models.saving import Format, as_list
 
 from .dtypes import FLOATS, dtype_name
 from .operands import Operand
+from .single_op import SingleOp
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Case:
     check: Callable | None = None
     # What Paddle runs in place of `function`, for half-precision ops that have only GPU kernels.
     on_cpu: Callable | None = None
+    # Saves this one op instead, with `function` as its definition.
+    saved_as: SingleOp | None = None
 
     def variants(self):
         yield from ((dtype, self.formats[0]) for dtype in self.dtypes)

@@ -1,0 +1,1 @@
+graphc_tests(ops graphc_ops)
