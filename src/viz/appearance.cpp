@@ -70,8 +70,11 @@ Appearance look_of(const Drawing::Cluster& cluster) {
   // A cluster inherits from its parent, so each one sets all of these.
   const auto look = [](const char* style, const char* border, const std::string& fill,
                        const char* text, const char* size) {
-    return Appearance{{"style", style},    {"color", border}, {"fillcolor", fill},
-                      {"fontcolor", text}, {"fontsize", size}};
+    return Appearance{{"style", style},
+                      {"color", border},
+                      {"fillcolor", fill},
+                      {"fontcolor", text},
+                      {"fontsize", size}};
   };
   using Role = Drawing::Cluster::Role;
   switch (cluster.role) {
@@ -88,11 +91,12 @@ Appearance look_of(const Drawing::Node& node) {
   switch (node.role) {
     case Role::boundary: return {{"shape", "ellipse"}, {"fillcolor", ink}, {"fontcolor", "white"}};
     case Role::parameter: return {{"shape", "note"}, {"color", pale_ink}, {"fontsize", "9"}};
+    case Role::tag:
+      return {{"shape", "plaintext"}, {"style", ""}, {"fontcolor", ink}, {"fontsize", "9"}};
     case Role::group: return {{"fillcolor", group_colour(node.colour)}};
     case Role::primitive: return {{"fontsize", "10"}};
     case Role::library: return {{"style", "filled"}, {"fillcolor", "#e3e7ea"}};
-    case Role::unfused:
-      return {{"style", "filled,bold"}, {"color", alarm}, {"fontcolor", alarm}};
+    case Role::unfused: return {{"style", "filled,bold"}, {"color", alarm}, {"fontcolor", alarm}};
     case Role::control: return {{"shape", "hexagon"}, {"style", "filled"}};
   }
   return {};
@@ -101,8 +105,8 @@ Appearance look_of(const Drawing::Node& node) {
 }  // namespace
 
 Appearance graph_appearance(const Drawing& drawing) {
-  Appearance appearance = {{"fontname", font}, {"labeljust", "l"}, {"nodesep", "0.3"},
-                           {"ranksep", "0.18"}, {"pad", "0.15"},   {"linelength", "0"},
+  Appearance appearance = {{"fontname", font},  {"labeljust", "l"}, {"nodesep", "0.3"},
+                           {"ranksep", "0.18"}, {"pad", "0.15"},    {"linelength", "0"},
                            {"newrank", "true"}};
   // Perfecting the layout of a large graph takes minutes.
   constexpr size_t many_nodes = 500;
@@ -119,8 +123,11 @@ Appearance default_node_appearance() {
 }
 
 Appearance default_edge_appearance() {
-  return {{"color", "#78909c"}, {"fontcolor", "#546e7a"}, {"fontname", font},
-          {"fontsize", "8"},    {"arrowsize", "0.6"}};
+  return {{"color", "#78909c"},
+          {"fontcolor", "#546e7a"},
+          {"fontname", font},
+          {"fontsize", "8"},
+          {"arrowsize", "0.6"}};
 }
 
 Appearance appearance_of(const Drawing::Cluster& cluster) {

@@ -10,6 +10,7 @@
 #include "plan/statistics.h"
 #include "support/text.h"
 #include "viz/draw_group.h"
+#include "viz/long_edges.h"
 #include "viz/repeats.h"
 
 namespace graphc {
@@ -72,7 +73,8 @@ public:
 private:
   void name_stored_values() {
     for (const NamedView& named : plan_.parameters) stored_names_[named.view.buffer] = named.name;
-    for (const PlanConstant& constant : plan_.constants) stored_names_[constant.buffer] = "constant";
+    for (const PlanConstant& constant : plan_.constants)
+      stored_names_[constant.buffer] = "constant";
     if (plan_.generator != no_buffer) stored_names_[plan_.generator] = "random state";
   }
 
@@ -227,7 +229,11 @@ private:
 }  // namespace
 
 Drawing draw_plan(const Plan& plan, const DrawingOptions& options) {
-  return PlanPainter(plan, options).draw();
+  constexpr int levels_of_a_layer = 12;
+  constexpr int levels_of_an_open_group = 5;
+  Drawing drawing = PlanPainter(plan, options).draw();
+  tag_long_edges(drawing, levels_of_a_layer * (options.detail ? levels_of_an_open_group : 1));
+  return drawing;
 }
 
 }  // namespace graphc

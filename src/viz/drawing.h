@@ -22,7 +22,16 @@ struct Drawing {
   };
 
   struct Node {
-    enum class Role : uint8_t { boundary, parameter, group, primitive, library, unfused, control };
+    enum class Role : uint8_t {
+      boundary,
+      parameter,
+      tag,
+      group,
+      primitive,
+      library,
+      unfused,
+      control
+    };
 
     Role role = Role::boundary;
     int cluster = no_cluster;

@@ -9,7 +9,8 @@ namespace {
 /// The labels, or another attribute, of the nodes, as Graphviz itself reads them.
 std::vector<std::string> nodes_of(const Workspace& space, const std::string& dot,
                                   const std::string& expression = "$.label") {
-  const ProcessResult result = space.shell("gvpr 'N { print(" + expression + "); }'", {.input = dot});
+  const ProcessResult result =
+      space.shell("gvpr 'N { print(" + expression + "); }'", {.input = dot});
   REQUIRE(result.exit_code == 0);
   REQUIRE(result.err.empty());
   return split(result.out, "\n");
@@ -27,8 +28,8 @@ TEST_CASE("equal groups share a colour, and others do not") {
   const Workspace space;
   std::map<std::string, std::set<std::string>> keys_by_colour;
   std::set<std::string> keys;
-  for (const std::string& line : nodes_of(space, space.output({"viz", sample("llama")}),
-                                          R"($.fillcolor, " ", $.label)")) {
+  for (const std::string& line :
+       nodes_of(space, space.output({"viz", sample("llama")}), R"($.fillcolor, " ", $.label)")) {
     const size_t key = line.find("key ");
     if (key == std::string::npos) continue;
     keys.insert(line.substr(key));
@@ -63,6 +64,20 @@ TEST_CASE("--fold draws repeated layers once, and --detail opens groups and show
   CHECK(nodes_of(space, detailed).size() > 3 * nodes_of(space, plain).size());
   CHECK_THAT(detailed, contains("linear_0.w_0"));
   CHECK_THAT(plain, !contains("linear_0.w_0"));
+}
+
+TEST_CASE("a training step's long edges become tags, whose numbers lead to their sources") {
+  const Workspace space;
+  std::set<std::string> sources;
+  std::set<std::string> mentioned;
+  for (const std::string& label : nodes_of(space, space.output({"viz", sample("llama_train")}))) {
+    for (const std::string& word : split(label, " \\")) {
+      if (word.starts_with('#')) (label.starts_with("from") ? mentioned : sources).insert(word);
+    }
+  }
+  CHECK(sources.size() > 12);
+  CHECK(mentioned == sources);
+  CHECK_THAT(space.output({"viz", sample("resnet")}), !contains("from #"));
 }
 
 TEST_CASE("--key draws one group") {

@@ -15,6 +15,7 @@ fail() {
   exit 1
 }
 
+# shellcheck disable=SC2016  # The backticks are Markdown's.
 while read -r target; do
   [[ -e $(dirname "$page")/$target ]] || fail "the link to $target is broken"
 done < <(sed '/^ *```/,/^ *```/d; s/`[^`]*`//g' "$page" | grep -oP '\]\(\K[^)#:]+(?=[)#])')

@@ -9,7 +9,7 @@ from harness.compare import assert_depends_on_inputs, assert_same_values
 from harness.recording import Run
 from harness.saved import loaded
 from harness.whole_model import MODEL_TOLERANCE, assert_model_matches
-from paddle_models.samples import SAMPLES, export_sample, read_record
+from paddle_models.samples import SAMPLES, export_sample, llama, read_record
 from paddle_models.saving import Format
 from paddle_models.seeded import draw_inputs
 
@@ -53,3 +53,14 @@ def test_static_shapes_give_the_same_keys_in_both_formats(name, graphc, tmp_path
     pir_keys = keys(Format.PIR)
     assert pir_keys
     assert keys(Format.LEGACY) == pir_keys
+
+
+def test_a_deeper_llama_needs_no_more_kernels(graphc, tmp_path):
+    def uses_by_key(folder):
+        listing = json.loads(graphc.call("keys", folder, "--json"))
+        return {group["key"]: group["uses"] for group in listing["keys"]}
+
+    export_sample(llama(32), tmp_path, Format.PIR)
+    deeper = uses_by_key(tmp_path)
+    assert deeper.keys() == uses_by_key(COMMITTED / "llama").keys()
+    assert 32 <= sum(deeper.values()) <= 10 * 32
