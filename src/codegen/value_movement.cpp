@@ -32,6 +32,16 @@ Dim window_position(const Node& window, const Shape& source, const Dim& position
   return strided_position(position, window.shape, strides);
 }
 
+/// Whether the patch is the result's first elements.
+bool pads_at_end(const Node& insert, const Shape& patch) {
+  const auto outermost = std::find_if(insert.shape.begin(), insert.shape.end(),
+                                      [](const Dim& dim) { return dim != 1; });
+  const auto axis = outermost - insert.shape.begin();
+  return outermost != insert.shape.end() && insert.dims[axis] == 0 && insert.ints[axis] == 1 &&
+         std::equal(outermost + 1, insert.shape.end(), patch.begin() + axis + 1) &&
+         std::equal(insert.shape.begin(), outermost, patch.begin());
+}
+
 }  // namespace
 
 Code ValueWriter::moved(NodeId id, const Dim& position) {
@@ -203,9 +213,32 @@ Code ValueWriter::concatenated(NodeId id, const Dim& position) {
   return slot.code;
 }
 
+/// Padding at the very end keeps positions, so all vectors but one are whole and stay vectors.
+Code ValueWriter::padded_at_end(NodeId id, const Dim& position, const Dim& start) {
+  const NodeId patch = node(id).operands[1];
+  const std::string end = writer_.index(element_count(node(patch).shape)).text;
+  const std::string last = writer_.index(start + writer_.scope().lanes - 1).text;
+  const Slot slot = declare_slot(id, position, false, value(node(id).operands[0], position));
+  open_for(slot, fmt::format("if ({} < {})", last, end));
+  assign(slot, value(patch, position).text);
+  writer_.close();
+
+  const LoadCounts usual_loads = load_counts_;
+  open_for(slot, "else");
+  writer_.open_in_lane(fmt::format("if ({} < {})", writer_.index(position).text, end));
+  assign(slot, value(patch, position).text);
+  writer_.close();
+  writer_.close();
+  load_counts_ = usual_loads;
+  return slot.code;
+}
+
 Code ValueWriter::inserted(NodeId id, const Dim& position) {
   const Node& insert = node(id);
   const Shape& patch = node(insert.operands[1]).shape;
+  if (node(insert.operands[0]).prim == Prim::constant && pads_at_end(insert, patch)) {
+    if (const auto start = vector_start(position)) return padded_at_end(id, position, *start);
+  }
   std::vector<Dim> strides = contiguous_strides(patch);
   std::vector<std::string> tests;
   bool lanes_differ = false;

@@ -130,8 +130,10 @@ Code ValueWriter::load(NodeId id, const Dim& position) {
   const Code index = writer_.index(position);
   if (index.level != Level::shared) {
     ++load_counts_.scattered;
-    const double output_elements = estimated_elements(node(function_.outputs[0]).shape);
-    if (2 * estimated_elements(input.shape) >= output_elements) ++load_counts_.scattered_large;
+    const Shape swept = pass_ ? Shape{pass_->split->row_count(), pass_->split->row_length()}
+                              : node(function_.outputs[0]).shape;
+    if (2 * estimated_elements(input.shape) >= estimated_elements(swept))
+      ++load_counts_.scattered_large;
   }
   const std::string element = fmt::format("in{}[{}]", number, index.text);
   return writer_.define(stem_of(id), register_type(input.dtype),

@@ -34,7 +34,10 @@ public:
   struct LoadCounts {
     int vector = 0;
     int scattered = 0;        ///< Lane by lane.
-    int scattered_large = 0;  ///< Of those, from inputs about as large as the output.
+    int scattered_large = 0;  ///< Of those, from inputs about as large as what is swept.
+
+    /// Then one element for each thread coalesces better.
+    bool lanes_scatter() const { return scattered_large > vector; }
   };
 
   ValueWriter(const Function& function, FunctionWriter& writer);
@@ -84,6 +87,7 @@ private:
   Dim gather_position(const Node& gather, const Dim& position);
   Code concatenated(NodeId id, const Dim& position);
   Code inserted(NodeId id, const Dim& position);
+  Code padded_at_end(NodeId id, const Dim& position, const Dim& start);
   Code serial_reduction(NodeId id, const Dim& position);
   Shifted shift(const Dim& index, const Dim& start, const Dim& extent, int64_t step = 1);
   Slot declare_slot(NodeId id, const Dim& position, bool lanes_differ, const Code& initial = {});

@@ -72,7 +72,7 @@ TEST_CASE("static rows are right at every kind of team size") {
 
 TEST_CASE("columns are normalised alone, in registers and streamed") {
   TestProgram program;
-  const Dim length = GENERATE(5, 100, 3000);
+  const Dim length = GENERATE(5, 20, 100, 3000);
   program.output(normalized(program.input("x", {2, length, 36}), 1));
   CHECK(verified_kind(program) == "column_reduction");
 }

@@ -111,7 +111,7 @@ private:
     FunctionWriter trial(request_.index_bits);
     const ValueWriter::LoadCounts loads = write_span(request_, part, vectors, 0, trial);
     if (loads.scattered > 0) schedule_.wants_alignment = true;
-    if (loads.scattered_large > loads.vector) return {singles};
+    if (loads.lanes_scatter()) return {singles};
     const Dim covered = vectors.count * lanes;
     if (covered == part.elements) return {vectors};
     return {vectors, {covered, part.elements - covered, 1}};

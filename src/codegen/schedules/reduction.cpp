@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "codegen/schedules/accumulator.h"
+#include "support/error.h"
 
 namespace graphc {
 namespace {
@@ -82,7 +83,7 @@ public:
         writer_(schedule_.writer),
         values_(request.function, writer_) {}
 
-  /// Nothing if it would need too many registers.
+  /// Nothing if it would need too many registers, or if its vectors would scatter the loads.
   std::optional<Schedule> run() {
     find_row();
     if (team_.resident_pieces > 1 && !has_no_gaps()) load_ahead();
@@ -94,6 +95,8 @@ public:
       writer_.close();
     }
     if (values_.kept_registers() > team_.register_budget()) return std::nullopt;
+    if (team_.lanes > 1 && values_.load_counts().lanes_scatter() && !transposes())
+      return std::nullopt;
 
     schedule_.blocks = ceil_div(team_.team_count, team_.teams_per_block);
     schedule_.threads = {team_.size, team_.teams_per_block};
@@ -109,6 +112,11 @@ public:
   }
 
 private:
+  /// Loads through a transpose scatter with or without lanes.
+  bool transposes() const {
+    return std::any_of(function_.nodes.begin(), function_.nodes.end(),
+                       [](const Node& node) { return node.prim == Prim::transpose; });
+  }
   bool fills_blocks() const {
     return team_.teams_per_block.is_constant() &&
            exact_quotient(team_.team_count, team_.teams_per_block);
@@ -222,13 +230,18 @@ std::optional<Schedule> schedule_reduction(const ScheduleRequest& request) {
   std::iota(outputs.begin(), outputs.end(), 0);
   const int lanes = std::min(request.lanes, natural_lanes(request.function, outputs));
 
-  if (request.resident && plan_passes(request.function, *split, false).count() > 1) {
-    if (const auto team = choose_team(*split, lanes, request.block_size, true)) {
+  const bool gains_from_registers =
+      request.resident && plan_passes(request.function, *split, false).count() > 1;
+  for (const int tried_lanes : {lanes, 1}) {
+    for (const bool resident : {true, false}) {
+      if (resident && !gains_from_registers) continue;
+      const std::optional<Team> team =
+          choose_team(*split, tried_lanes, request.block_size, resident);
+      if (!team) continue;
       if (auto schedule = ReductionSchedule(request, *split, *team).run()) return schedule;
     }
   }
-  const Team team = *choose_team(*split, lanes, request.block_size, false);
-  return ReductionSchedule(request, *split, team).run();
+  throw InternalError("a row can always be streamed one element at a time");
 }
 
 }  // namespace graphc

@@ -15,11 +15,17 @@ constexpr int warp = target::warp_size;
 /// Enough loads in flight for each thread, at a register count that leaves occupancy high.
 constexpr int elements_per_thread = 16;
 constexpr int most_elements_per_thread = 32;
-/// A team this wide reads whole 128-byte lines.
-constexpr int narrowest_team = 8;
 /// A thread reduces a column this short alone.
 constexpr int64_t longest_solo_column = 16;
 constexpr int most_threads_for_unknown_rows = 512;
+
+/// A team this wide reads whole 128-byte lines. Rows that do not start on a sector waste part of
+/// one at both ends of each request, so they get a whole warp.
+int narrowest_team(const Team& team) {
+  const bool is_ragged =
+      team.piece_count.is_constant() && team.piece_count.constant() * team.lanes % 8 != 0;
+  return is_ragged ? warp : std::max(8, warp / team.lanes);
+}
 
 int widest_dividing(const Dim& extent, int lanes) {
   while (!exact_quotient(extent, lanes)) lanes /= 2;
@@ -27,12 +33,13 @@ int widest_dividing(const Dim& extent, int lanes) {
 }
 
 /// A power of two up to a warp, and whole warps from there.
-Dim team_size_for(const Dim& pieces, int pieces_each) {
+Dim team_size_for(const Team& team, int pieces_each) {
+  const Dim& pieces = team.piece_count;
   const Dim wanted = ceil_div(pieces, pieces_each);
   if (!pieces.is_constant()) {
-    return min(max(next_power_of_two(wanted), narrowest_team), most_threads_for_unknown_rows);
+    return min(max(next_power_of_two(wanted), narrowest_team(team)), most_threads_for_unknown_rows);
   }
-  const Dim threads = max(wanted, min(pieces, narrowest_team));
+  const Dim threads = max(wanted, min(pieces, narrowest_team(team)));
   return min(min(next_power_of_two(threads), ceil_div(max(threads, 1), warp) * warp),
              target::max_threads_per_block);
 }
@@ -42,7 +49,7 @@ std::optional<Team> team_along_rows(Team team, int block_size, bool resident) {
   // A team of unknown size costs more to set up and to total, so each thread takes more elements.
   const int elements_each = is_known ? elements_per_thread : most_elements_per_thread;
   const int pieces_each = std::min(elements_each / team.lanes, 8);
-  team.size = team_size_for(team.piece_count, pieces_each);
+  team.size = team_size_for(team, pieces_each);
   team.teams_per_block = max(floor_div(block_size, team.size), 1);
   team.most_threads = is_known ? static_cast<int>((team.size * team.teams_per_block).constant())
                                : most_threads_for_unknown_rows;
@@ -54,12 +61,28 @@ std::optional<Team> team_along_rows(Team team, int block_size, bool resident) {
   return team;
 }
 
+/// A warp's width, or less where that gives the blocks to fill the GPU and still reads whole
+/// sectors.
+int64_t teams_side_by_side(const Team& team, int block_size) {
+  const bool is_known = team.piece_count.is_constant();
+  if (is_known && team.piece_count.constant() <= longest_solo_column) return block_size;
+  if (!team.team_count.is_constant()) return warp;
+
+  const int64_t count = team.team_count.constant();
+  int64_t teams = std::min<int64_t>(next_power_of_two(count).constant(), warp);
+  const auto members_have_work = [&] {
+    return !is_known || team.piece_count.constant() >= 4 * block_size / teams;
+  };
+  while (count / teams < target::multiprocessors && teams * team.lanes >= 16 && teams > 2 &&
+         members_have_work()) {
+    teams /= 2;
+  }
+  return teams;
+}
+
 std::optional<Team> team_along_columns(Team team, int block_size, bool resident) {
   const bool is_known = team.piece_count.is_constant();
-  const bool is_short = is_known && team.piece_count.constant() <= longest_solo_column;
-  const Dim columns =
-      team.team_count.is_constant() ? next_power_of_two(team.team_count) : Dim(warp);
-  team.teams_per_block = is_short ? Dim(block_size) : min(columns, warp);
+  team.teams_per_block = teams_side_by_side(team, block_size);
   team.size = floor_div(block_size, team.teams_per_block);
   team.most_threads = block_size;
   if (!resident) return team;
@@ -99,30 +122,40 @@ public:
 
   void along_y() {
     if (team_.size == 1) return;
-    const int64_t members = team_.size.constant();
     const int64_t teams = team_.teams_per_block.constant();
+    const int64_t members_in_warp = warp / teams;
+    const int64_t warps = team_.size.constant() / members_in_warp;
     const int lanes = team_.lanes;
     // One array serves every reduction of this type, so each first waits for the one before.
     const std::string totals = fmt::format("totals_{}", dtype_name(dtype_));
     if (writer_.unique_name(totals) == totals) {
       writer_.declare_shared(
-          fmt::format("{} {}[{}][{}][{}]", shared_type(), totals, lanes, members, teams),
-          static_cast<int>(lanes * members * teams) * shared_size());
+          fmt::format("{} {}[{}][{}][{}]", shared_type(), totals, lanes, warps, teams),
+          static_cast<int>(lanes * warps * teams) * shared_size());
     } else {
       writer_.add("__syncthreads();");
     }
     const std::string own = lanes > 1 ? name_ + "[l]" : name_;
-    const auto cell = [&](const char* member) {
-      return fmt::format("{}[{}][{}][threadIdx.x]", totals, lanes > 1 ? "l" : "0", member);
+    const auto cell = [&](const std::string& of_warp) {
+      return fmt::format("{}[{}][{}][threadIdx.x]", totals, lanes > 1 ? "l" : "0", of_warp);
     };
     writer_.open("", lanes);
-    writer_.add(fmt::format("{} = {};", cell("threadIdx.y"), own), Code::Level::lane);
+    if (members_in_warp > 1) {
+      writer_.open_in_lane(fmt::format(
+          "#pragma unroll\nfor (int distance = 16; distance >= {}; distance /= 2)", teams));
+      combine(own, fmt::format("__shfl_xor_sync(~0u, {}, distance)", own));
+      writer_.close();
+    }
+    writer_.add(fmt::format("if (threadIdx.y % {} == 0) {} = {};", members_in_warp,
+                            cell(fmt::format("threadIdx.y / {}", members_in_warp)), own),
+                Code::Level::lane);
     writer_.close();
     writer_.add("__syncthreads();");
     writer_.open("", lanes);
     writer_.add(fmt::format("{} = {};", own, cell("0")), Code::Level::lane);
-    writer_.open_in_lane(fmt::format("for (int member = 1; member < {}; ++member)", members));
-    combine(own, cell("member"));
+    writer_.open_in_lane(
+        fmt::format("for (int other_warp = 1; other_warp < {}; ++other_warp)", warps));
+    combine(own, cell("other_warp"));
     writer_.close();
     writer_.close();
   }
@@ -164,8 +197,8 @@ private:
 
   /// The size is a power of two, and no less than the narrowest team's.
   void along_x_of_unknown_size() {
-    shuffle(narrowest_team);
-    for (int distance = narrowest_team; distance < warp; distance *= 2) {
+    shuffle(narrowest_team(team_));
+    for (int distance = narrowest_team(team_); distance < warp; distance *= 2) {
       exchange(fmt::format("if (blockDim.x > {})", distance), std::to_string(distance));
     }
     writer_.open("if (blockDim.x > 32)");
