@@ -33,7 +33,7 @@ class TrainingSample:
 
 
 def add_relu_loss(x: Tensor) -> Tensor:
-    bias = paddle.create_parameter(x.shape[1:], x.dtype)
+    bias = paddle.create_parameter(x.shape[1:], x.dtype, attr=paddle.ParamAttr("bias.b_0"))
     return functional.relu(x + bias).mean()
 
 

@@ -141,14 +141,13 @@ Value unpad(Value dy, int axis, const Dim& extent, const Dim& before, const Dim&
 }
 
 void pad_grad(OpContext& op) {
-  const Value x = op.tensor(0);
-  const Shape amounts = to_shape(op.attributes().integers("paddings"));
-  require_count(amounts.size(), 2 * x.shape().size(), "paddings");
   Value dy = op.tensor(1);
+  const Shape amounts = to_shape(op.attributes().integers("paddings"));
+  require_count(amounts.size(), 2 * dy.shape().size(), "paddings");
   for (size_t axis = 0; 2 * axis < amounts.size(); ++axis) {
     dy = pad_axis(dy, static_cast<int>(axis), -amounts[2 * axis], -amounts[2 * axis + 1], 0);
   }
-  op.set(reshape(dy, x.shape()));
+  op.set(dy);
 }
 
 void pad3d_grad(OpContext& op) {

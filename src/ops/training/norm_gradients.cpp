@@ -131,6 +131,7 @@ void batch_norm_grad(OpContext& op) {
 void add_norm_gradients(OpTable& table) {
   table.add("layer_norm_grad", layer_norm_grad);
   table.add("rms_norm_grad", rms_norm_grad);
+  table.add("fused_rms_norm_ext_grad", rms_norm_grad);
   table.add("group_norm_grad", group_norm_grad);
   table.add("instance_norm_grad", instance_norm_grad);
   table.add("batch_norm_grad", batch_norm_grad);

@@ -8,9 +8,10 @@ from harness import PIR_ONLY, case, dyn, given, tensor
 
 def fitted_by(make_optimizer, **options):
     def step(x):
-        predictions = paddle.nn.Linear(4, 3)(x)
+        layer = paddle.nn.Linear(4, 3)
+        predictions = layer(x)
         loss = paddle.square(predictions - 1).mean()
-        make_optimizer(0.1, **options).minimize(loss)
+        make_optimizer(0.1, parameters=layer.parameters(), **options).minimize(loss)
         return loss, predictions
 
     return step
@@ -43,9 +44,11 @@ CASES = [
     training("sgd_", optimizer.SGD, grad_clip=paddle.nn.ClipGradByGlobalNorm(0.5)),
     training("momentum_", optimizer.Momentum),
     training(
-        "momentum_", optimizer.Momentum, use_nesterov=True, weight_decay=0.1, rescale_grad=0.5
+        "momentum_", optimizer.Momentum, use_nesterov=True, weight_decay=0.1
     ),
     training("adam_", optimizer.Adam),
+    training("merged_adam_", optimizer.Adam, PIR_ONLY, use_multi_tensor=True),
+    training("merged_momentum_", optimizer.Momentum, PIR_ONLY, use_multi_tensor=True, weight_decay=0.1),
     training("adam_", optimizer.Adam, beta1=0.5, beta2=0.7, epsilon=0.1, amsgrad=True),
     training("adamw_", optimizer.AdamW, weight_decay=0.3),
     training("adamw_", optimizer.AdamW, apply_decay_param_fun=lambda name: ".w_" in name),

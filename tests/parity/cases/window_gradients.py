@@ -115,6 +115,12 @@ PRODUCTS = [
         formats=PIR_ONLY,
     ),
     case(
+        "matmul_with_flatten_grad",
+        lambda x, y: paddle._C_ops.matmul_with_flatten(x, y, 2, 1),
+        *(small(2, 3, 4), small(4, 5)),
+        formats=PIR_ONLY,
+    ),
+    case(
         "mul_grad",
         lambda x, y: legacy_op("mul", {"X": x, "Y": y}, x_num_col_dims=1),
         *(small(dyn(2), 3, 2), small(6, 5)),
