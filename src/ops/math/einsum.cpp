@@ -127,12 +127,19 @@ std::string implied_result(const std::string& inputs) {
   return std::string(ellipsis) + once;
 }
 
-void lower_einsum(OpContext& op) {
+[[noreturn]] void misfit(const OpContext& op) {
+  throw InputError("the equation '{}' does not fit its operands",
+                   printable(op.attributes().text("equation")));
+}
+
+struct Equation {
+  std::vector<Labelled> terms;
+  std::string result;
+};
+
+Equation parse_equation(const OpContext& op) {
   const std::string equation =
       labels_where(op.attributes().text("equation"), [](char c) { return c != ' '; });
-  const auto misfit = [&] {
-    return InputError("the equation '{}' does not fit its operands", printable(equation));
-  };
   const size_t arrow = equation.find("->");
   const std::string inputs = equation.substr(0, arrow);
 
@@ -140,20 +147,23 @@ void lower_einsum(OpContext& op) {
   int64_t ellipsis_rank = 0;
   size_t begin = 0;
   for (const Value tensor : op.tensors(0)) {
-    if (begin > inputs.size()) throw misfit();
+    if (begin > inputs.size()) misfit(op);
     const std::string labels = inputs.substr(begin, inputs.find(',', begin) - begin);
     begin += labels.size() + 1;
     const int64_t unlabelled = tensor.rank() - letter_count(labels);
     ellipsis_rank = std::max(ellipsis_rank, unlabelled);
     const Labelled term{tensor, expand_ellipsis(labels, unlabelled)};
-    if (std::ssize(term.labels) != tensor.rank()) throw misfit();
+    if (std::ssize(term.labels) != tensor.rank()) misfit(op);
     terms.push_back(without_repeats(term));
   }
-  if (begin <= inputs.size()) throw misfit();
-  const std::string result = expand_ellipsis(
-      arrow == std::string::npos ? implied_result(inputs) : equation.substr(arrow + 2),
-      ellipsis_rank);
+  if (begin <= inputs.size()) misfit(op);
+  const std::string result =
+      arrow == std::string::npos ? implied_result(inputs) : equation.substr(arrow + 2);
+  return {terms, expand_ellipsis(result, ellipsis_rank)};
+}
 
+Value evaluate(const OpContext& op, const Equation& equation) {
+  const auto& [terms, result] = equation;
   Labelled product = terms[0];
   for (size_t i = 1; i < terms.size(); ++i) {
     std::string needed = result;
@@ -163,13 +173,53 @@ void lower_einsum(OpContext& op) {
   product = summed_to(product, result);
   if (!std::is_permutation(result.begin(), result.end(), product.labels.begin(),
                            product.labels.end())) {
-    throw misfit();
+    misfit(op);
   }
-  op.set(in_order(product, result));
+  return in_order(product, result);
+}
+
+/// The other results serve the gradient: a cache, which graphc leaves empty, and the operands.
+void lower_einsum(OpContext& op) {
+  op.set(evaluate(op, parse_equation(op)));
+  const Tensors operands = op.tensors(0);
+  if (op.is_used(1)) op.set(1, Tensors(operands.size(), scalar_like(operands[0], 0)));
+  if (op.is_used(2)) op.set(2, operands);
+}
+
+/// An operand's gradient is the product of the other operands and the result's gradient.
+Value einsum_gradient(const OpContext& op, Equation equation, int64_t operand) {
+  const Labelled own = equation.terms[operand];
+  if (own.tensor.rank() != op.tensors(0)[operand].rank()) unsupported("a repeated label");
+  if (std::ssize(equation.result) != op.tensor(2).rank()) misfit(op);
+  equation.terms[operand] = {op.tensor(2), equation.result};
+  equation.result = labels_where(own.labels, [&](char label) {
+    return std::any_of(equation.terms.begin(), equation.terms.end(),
+                       [&](const Labelled& term) { return contains(term.labels, label); });
+  });
+
+  const Labelled product{evaluate(op, equation), equation.result};
+  Shape shape;
+  for (const char label : own.labels) {
+    shape.push_back(contains(product.labels, label) ? product.extent(label) : Dim(1));
+  }
+  const Shape spread = broadcast_shapes(op.builder(), shape, own.tensor.shape());
+  return sum_to_shape(broadcast_to(reshape(product.tensor, shape), spread), own.tensor.shape());
+}
+
+void lower_einsum_gradient(OpContext& op) {
+  const Equation equation = parse_equation(op);
+  Tensors gradients;
+  for (int64_t operand = 0; operand < std::ssize(equation.terms); ++operand) {
+    gradients.push_back(einsum_gradient(op, equation, operand));
+  }
+  op.set(0, gradients);
 }
 
 }  // namespace
 
-void add_einsum_op(OpTable& table) { table.add("einsum", OpClass::library, lower_einsum); }
+void add_einsum_op(OpTable& table) {
+  table.add("einsum", OpClass::library, lower_einsum);
+  table.add("einsum_grad", OpClass::library, lower_einsum_gradient);
+}
 
 }  // namespace graphc

@@ -132,6 +132,9 @@ void add_maths_from_operand(OpTable& table) {
 }
 
 void add_rules_from_result(OpTable& table) {
+  add_rule(table, "erfinv_grad", [](Value y, Value dy) {
+    return dy * exp(square(y)) / (2 * std::numbers::inv_sqrtpi);
+  });
   add_rule(table, "exp_grad", [](Value y, Value dy) { return dy * y; });
   add_rule(table, "expm1_grad", [](Value y, Value dy) { return dy * (y + 1); });
   add_rule(table, "reciprocal_grad", [](Value y, Value dy) { return -dy * square(y); });
@@ -195,6 +198,15 @@ void add_piecewise_activations(OpTable& table) {
     return only_where(x > attributes.real("threshold", 1), dy);
   });
   table.add("prelu_grad", prelu_grad);
+  table.add("rrelu_grad", [](OpContext& op) {
+    op.set(select(op.tensor(0) > 0, widen(op.tensor(2)), op.tensor(2) * op.tensor(1)));
+  });
+  // Quantisation-aware training treats rounding as if it had the slope 1.
+  for (const char* name : {"fake_quantize_dequantize_abs_max_grad",
+                           "fake_channel_wise_quantize_dequantize_abs_max_grad",
+                           "fake_quantize_dequantize_moving_average_abs_max_grad"}) {
+    table.add(name, [](OpContext& op) { op.set(op.tensor(0)); });
+  }
 }
 
 }  // namespace

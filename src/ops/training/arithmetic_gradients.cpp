@@ -104,6 +104,13 @@ void add_choices(OpTable& table) {
       table, "fmin_grad",
       [](Value x, Value y, Value dy) { return select(fmin_takes_x(x, y), dy, 0); },
       [](Value x, Value y, Value dy) { return select(fmin_takes_x(x, y), 0, dy); });
+  add_rules(
+      table, "heaviside_grad", [](Value, Value, Value dy) { return filled_like(dy, 0); },
+      [](Value x, Value, Value dy) { return only_where(equal(x, 0), dy); });
+  add_rules(
+      table, "copysign_grad",
+      [](Value x, Value y, Value dy) { return dy * sign(x) * binary(Prim::copysign, 1, y); },
+      [](Value, Value, Value dy) { return filled_like(dy, 0); });
   table.add("where_grad", where_grad);
   table.add("masked_fill_grad", masked_fill_grad);
   table.add("dropout_grad", dropout_grad);

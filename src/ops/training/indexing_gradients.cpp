@@ -107,6 +107,26 @@ void argsort_grad(OpContext& op) {
                         op.tensor(2)));
 }
 
+/// For the ops that pick one element of an axis, and may have dropped that axis.
+void picked_element_grad(OpContext& op) {
+  const Value x = op.tensor(0);
+  const int axis = normalize_axis(op.attributes().integer("axis", -1), x.rank());
+  const Value indices = reshape(op.tensor(1), collapsed(x.shape(), {axis}));
+  op.set(put_back_along(x, axis, indices, op.tensor(2)));
+}
+
+/// Each selected element finds its place in `dy` by counting those before it.
+void masked_select_grad(OpContext& op) {
+  const Value x = op.tensor(0);
+  const Shape shape = broadcast_shapes(op.builder(), x.shape(), op.tensor(1).shape());
+  const Value mask = flatten(broadcast_to(op.tensor(1), shape));
+  const Value place = scan(Prim::scan_sum, cast(mask, DType::i64), 0);
+  // The element in front keeps the table from being empty.
+  const Value table = pad(op.tensor(2), {1}, {0}, 0);
+  const Value spread = only_where(mask, gather(table, {place}, mask.shape()));
+  op.set(sum_to_shape(reshape(spread, shape), x.shape()));
+}
+
 /// Rows that were written, by overwriting or by adding to zero, kept nothing of their old values.
 void scatter_grad(OpContext& op) {
   const Value dy = op.tensor(2);
@@ -148,6 +168,10 @@ void add_indexing_gradients(OpTable& table) {
   table.add("topk_grad", take_along_axis_grad);
   table.add("index_sample_grad", index_sample_grad);
   table.add("argsort_grad", argsort_grad);
+  table.add("cummax_grad", take_along_axis_grad);
+  table.add("cummin_grad", take_along_axis_grad);
+  table.add("kthvalue_grad", picked_element_grad);
+  table.add("masked_select_grad", masked_select_grad);
   table.add("scatter_grad", scatter_grad);
   table.add("scatter_nd_add_grad", scatter_nd_add_grad);
   table.add("index_add_grad", index_add_grad);

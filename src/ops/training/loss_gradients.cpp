@@ -99,6 +99,10 @@ void add_loss_gradients(OpTable& table) {
   table.add("huber_loss_grad", huber_loss_grad);
   table.add("kldiv_loss_grad", kldiv_loss_grad);
   table.add("log_loss_grad", log_loss_grad);
+  table.add("hinge_loss_grad", [](OpContext& op) {
+    const Value side = 2 * target_of(op) - 1;
+    op.set(only_where(op.tensor(0) * side < 1, -side * op.tensor(2)));
+  });
   table.add("label_smooth_grad",
             [](OpContext& op) { op.set(op.tensor(0) * (1 - op.attributes().real("epsilon", 0))); });
 }

@@ -110,6 +110,16 @@ void meshgrid_grad(OpContext& op) {
   op.set(0, gradients);
 }
 
+void broadcast_tensors_grad(OpContext& op) {
+  Tensors gradients = op.tensors(1);
+  const Tensors operands = op.tensors(0);
+  require_count(gradients.size(), operands.size(), "gradients");
+  for (size_t index = 0; index < operands.size(); ++index) {
+    gradients[index] = sum_to_shape(gradients[index], operands[index].shape());
+  }
+  op.set(0, gradients);
+}
+
 // Padding.
 
 /// The gradient for an axis of `extent` that was padded by `before` and `after`.
@@ -201,6 +211,9 @@ void add_movement_gradients(OpTable& table) {
   table.add("slice_grad", slice_grad);
   table.add("strided_slice_grad", slice_grad);
   table.add("set_value_with_tensor_grad", set_value_with_tensor_grad);
+  // Paddle does not tell this op what was overwritten, and passes the whole gradient on.
+  table.add("set_value_grad", [](OpContext& op) { op.set(op.tensor(0)); });
+  table.add("broadcast_tensors_grad", broadcast_tensors_grad);
   table.add("tile_grad", tile_grad);
   table.add("repeat_interleave_grad", repeat_interleave_grad);
   table.add("meshgrid_grad", meshgrid_grad);

@@ -133,6 +133,7 @@ void add_product_gradients(OpTable& table) {
     table.add(name, OpClass::library, matmul_grad);
   }
   table.add("addmm_grad", OpClass::library, addmm_grad);
+  table.add("baddbmm_grad", OpClass::library, addmm_grad);
   table.add("linear_v2_grad", OpClass::library, linear_grad);
   table.add("matmul_with_flatten_grad", OpClass::library, matmul_with_flatten_grad);
   table.add("dot_grad", dot_grad);

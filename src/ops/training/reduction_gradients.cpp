@@ -72,6 +72,45 @@ void frobenius_norm_grad(OpContext& op) {
   op.set(p_norm_gradient(norm, norm.lined_up(op.tensor(1)), norm.lined_up(op.tensor(2)), 2));
 }
 
+void dist_grad(OpContext& op) {
+  const Value difference = op.tensor(0) - op.tensor(1);
+  const Reduced norm{difference, reduction_axes(difference, {})};
+  const Value gradient = p_norm_gradient(norm, norm.lined_up(op.tensor(2)),
+                                         norm.lined_up(op.tensor(3)), op.attributes().real("p", 2));
+  set_if_wanted(op, 0, [&] { return sum_to_shape(gradient, op.tensor(0).shape()); });
+  set_if_wanted(op, 1, [&] { return sum_to_shape(-gradient, op.tensor(1).shape()); });
+}
+
+/// The forward op divided `x` by its length along one axis, and kept that length.
+void norm_grad(OpContext& op) {
+  const Reduced norm{op.tensor(0), reduction_axes(op.tensor(0), {op.attributes().integer("axis")})};
+  const Value length = norm.lined_up(op.tensor(1));
+  const Value dy = op.tensor(2);
+  op.set((dy - norm.x * sum_of(norm.x * dy, norm.axes) / square(length)) / length);
+}
+
+Value sum_from_end(Value x, int64_t axis) {
+  return reverse_axis(scan(Prim::scan_sum, reverse_axis(x, axis), axis), axis);
+}
+
+/// Dividing the products by a factor fails at a zero. Factors after the first zero have no effect,
+/// and that zero's gradient is found with 1 in its place.
+void cumprod_grad(OpContext& op) {
+  const Attributes& attributes = op.attributes();
+  if (attributes.flag("exclusive") || attributes.flag("reverse")) {
+    unsupported("an exclusive or reversed product");
+  }
+  const int64_t axis = attributes.integer("dim");
+  const Value x = widen(op.tensor(0));
+  const Value is_zero = equal(x, 0);
+  const Value zeros_so_far = scan(Prim::scan_sum, cast(is_zero, DType::i32), axis);
+  const Value is_first_zero = is_zero & equal(zeros_so_far, 1);
+  const Value without_it = scan(Prim::scan_prod, select(is_first_zero, 1, x), axis);
+  const Value before_zeros = sum_from_end(op.tensor(2) * op.tensor(1), axis) / x;
+  op.set(select(is_first_zero, sum_from_end(op.tensor(2) * without_it, axis),
+                only_where(equal(zeros_so_far, 0), before_zeros)));
+}
+
 /// The same scan, in the other direction.
 void cumsum_grad(OpContext& op) {
   const Attributes& attributes = op.attributes();
@@ -124,7 +163,11 @@ void add_reduction_gradients(OpTable& table) {
   table.add("squared_l2_norm_grad",
             [](OpContext& op) { op.set(2 * op.tensor(0) * as_scalar(op.tensor(1))); });
   table.add("cumsum_grad", cumsum_grad);
+  table.add("cumprod_grad", cumprod_grad);
+  table.add("dist_grad", dist_grad);
+  table.add("norm_grad", norm_grad);
   table.add("softmax_grad", softmax_grad);
+  table.add("gumbel_softmax_grad", softmax_grad);
   table.add("log_softmax_grad", log_softmax_grad);
 }
 

@@ -27,6 +27,7 @@ MATHS = [
     case("cos_grad sin_grad", lambda x: (paddle.cos(x), paddle.sin(x * 0.5)), ANY),
     case("cosh_grad sinh_grad", lambda x: (paddle.cosh(x), paddle.sinh(x * 0.5)), UNIT),
     case("erf_grad", paddle.erf, ANY),
+    case("erfinv_grad", paddle.erfinv, UNIT),
     case("exp_grad", paddle.exp, UNIT, dtypes=FLOATS),
     case("expm1_grad", paddle.expm1, UNIT),
     case("log_grad log1p_grad", lambda x: (paddle.log(x), paddle.log1p(x)), POSITIVE),
@@ -60,6 +61,7 @@ ACTIVATIONS = [
     case("prelu_grad", lambda x, w: nn.prelu(x, w, "NHWC"), tensor(2, 4, 2, 3), tensor(3)),
     case("relu_grad", nn.relu, KINKS, dtypes=FLOATS),
     case("relu6_grad", nn.relu6, KINKS),
+    case("rrelu_grad", lambda x: nn.rrelu(x, 0.2, 0.2), ANY, formats=PIR_ONLY),
     case("selu_grad", nn.selu, KINKS),
     case("sigmoid_grad", nn.sigmoid, KINKS),
     case("silu_grad", nn.silu, KINKS, dtypes=FLOATS),
@@ -100,6 +102,8 @@ ARITHMETIC = [
     case("elementwise_pow_grad", paddle.pow, given([0.0, 0.0, 2.0]), given([0.0, 2.0, 0.0])),
     case("remainder_grad", paddle.remainder, ANY, tensor(7, low=0.5), formats=PIR_ONLY),
     case("atan2_grad", paddle.atan2, tensor(3, 4), tensor(3, 4)),
+    case("heaviside_grad", paddle.heaviside, KINKS, tensor(1), formats=PIR_ONLY),
+    case("copysign_grad", paddle.copysign, KINKS, tensor(14), formats=PIR_ONLY),
     case("where_grad", paddle.where, booleans(3, 4), tensor(3, 4), tensor(3, 4)),
     case("lerp_grad", paddle.lerp, tensor(3, 4), tensor(4), tensor(3, 1, differentiable=False)),
     case(
@@ -116,4 +120,24 @@ ARITHMETIC = [
     ),
 ]
 
-CASES = MATHS + ACTIVATIONS + ARITHMETIC
+
+def quantized_three_ways(x):
+    layers = paddle.nn.quant.quant_layers
+    return [
+        layers.FakeQuantAbsMax(name="whole")(x),
+        layers.FakeQuantChannelWiseAbsMax(name="rows", channel_num=3, quant_on_weight=True)(x),
+        layers.FakeQuantMovingAverageAbsMax(name="averaged")(x),
+    ]
+
+
+QUANTIZATION = [
+    case(
+        "fake_quantize_dequantize_abs_max_grad fake_channel_wise_quantize_dequantize_abs_max_grad "
+        "fake_quantize_dequantize_moving_average_abs_max_grad",
+        quantized_three_ways,
+        UNIT,
+        formats=PIR_ONLY,
+    )
+]
+
+CASES = MATHS + ACTIVATIONS + ARITHMETIC + QUANTIZATION

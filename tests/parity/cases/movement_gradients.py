@@ -71,6 +71,13 @@ MOVEMENT = [
     case("pixel_unshuffle_grad", lambda x: nn.pixel_unshuffle(x, 2, "NHWC"), CHANNELS_LAST),
     case("channel_shuffle_grad", lambda x: nn.channel_shuffle(x, 2), tensor(2, 6, 2, 3)),
     case("channel_shuffle_grad", lambda x: nn.channel_shuffle(x, 2, "NHWC"), CHANNELS_LAST),
+    case("set_value_grad", lambda x: with_slice_set(x, 2.0), BLOCK, formats=PIR_ONLY),
+    case(
+        "broadcast_tensors_grad",
+        lambda *x: paddle.multiply(*paddle.broadcast_tensors(x)),
+        *(tensor(3, 1), tensor(2, 1, 4)),
+        formats=PIR_ONLY,
+    ),
     case("set_value_with_tensor_grad", with_slice_set, BLOCK, tensor(2, 1), formats=PIR_ONLY),
 ]
 
@@ -88,6 +95,9 @@ INDEXING = [
     ),
     case("index_sample_grad", paddle.index_sample, tensor(3, 4), integers(3, 6, low=0, high=4)),
     case("topk_grad", lambda x: paddle.topk(x, 2, 1), BLOCK),
+    case("kthvalue_grad", lambda x: paddle.kthvalue(x, 2, 1), BLOCK, formats=PIR_ONLY),
+    case("cummax_grad cummin_grad", lambda x: (x.cummax(1), x.cummin(2)), BLOCK, formats=PIR_ONLY),
+    case("masked_select_grad", lambda x: (x[x > 0], x[x > 9]), BLOCK, formats=PIR_ONLY),
     case("argsort_grad", lambda x: paddle.sort(x, 2), BLOCK),
     case("scatter_grad", paddle.scatter, tensor(4, 2), given([2, 0], "int64"), tensor(2, 2)),
     case(

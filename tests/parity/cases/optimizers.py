@@ -43,12 +43,12 @@ CASES = [
     training("sgd_", optimizer.SGD, weight_decay=0.1),
     training("sgd_", optimizer.SGD, grad_clip=paddle.nn.ClipGradByGlobalNorm(0.5)),
     training("momentum_", optimizer.Momentum),
-    training(
-        "momentum_", optimizer.Momentum, use_nesterov=True, weight_decay=0.1
-    ),
+    training("momentum_", optimizer.Momentum, use_nesterov=True, weight_decay=0.1),
     training("adam_", optimizer.Adam),
     training("merged_adam_", optimizer.Adam, PIR_ONLY, use_multi_tensor=True),
-    training("merged_momentum_", optimizer.Momentum, PIR_ONLY, use_multi_tensor=True, weight_decay=0.1),
+    training(
+        "merged_momentum_", optimizer.Momentum, PIR_ONLY, use_multi_tensor=True, weight_decay=0.1
+    ),
     training("adam_", optimizer.Adam, beta1=0.5, beta2=0.7, epsilon=0.1, amsgrad=True),
     training("adamw_", optimizer.AdamW, weight_decay=0.3),
     training("adamw_", optimizer.AdamW, apply_decay_param_fun=lambda name: ".w_" in name),

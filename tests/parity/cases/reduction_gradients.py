@@ -10,6 +10,7 @@ from harness import gradient_case as case
 
 BLOCK = tensor(dyn(2), 3, 4)
 TIES = given([[1.0, 3.0, 3.0], [2.0, 2.0, 2.0], [0.0, -1.0, -1.0]])
+ZEROS = given([[1.5, 0.5, 2.0, -1.0], [2.0, 0.0, 3.0, 0.5], [0.0, 2.0, 0.0, 4.0]])
 IMAGES = tensor(dyn(3), 4, 3, 5)
 CHANNELS_LAST = tensor(3, 3, 5, 4)
 AFFINE = (tensor(4), tensor(4))
@@ -17,6 +18,13 @@ AFFINE = (tensor(4), tensor(4))
 
 def several_axes(reduce):
     return lambda x: [reduce(x), reduce(x, -1), reduce(x, [0, 2], keepdim=True)]
+
+
+def softmax_slope(inputs, expected, actual):
+    """The noise is not Paddle's, but the gradient follows from the result."""
+    y, gradient = actual
+    dy = np.sin(y) + 1.25
+    np.testing.assert_allclose(gradient, y * (dy - (dy * y).sum(-1, keepdims=True)), atol=1e-5)
 
 
 REDUCTIONS = [
@@ -42,6 +50,10 @@ REDUCTIONS = [
     case("p_norm_grad", nn.normalize, BLOCK, formats=PIR_ONLY),
     case("frobenius_norm_grad", lambda x: paddle.norm(x, "fro", [1, 2]), BLOCK),
     case("squared_l2_norm_grad", paddle._C_ops.squared_l2_norm, tensor(5), formats=PIR_ONLY),
+    case("cumprod_grad", lambda x: paddle.cumprod(x, 1), ZEROS, formats=PIR_ONLY),
+    case("dist_grad", lambda x, y: paddle.dist(x, y, 3), BLOCK, tensor(4), formats=PIR_ONLY),
+    case("norm_grad", lambda x: paddle._C_ops.norm(x, 1, 1e-3, False)[0], BLOCK, formats=PIR_ONLY),
+    case("gumbel_softmax_grad", nn.gumbel_softmax, BLOCK, formats=PIR_ONLY, check=softmax_slope),
     case("softmax_grad", nn.softmax, BLOCK, dtypes=FLOATS),
     case("softmax_grad", lambda x: nn.softmax(x, 0), BLOCK),
     case("log_softmax_grad", lambda x: nn.log_softmax(x, 1), BLOCK),
@@ -161,6 +173,13 @@ LOSSES = [
         nn.log_loss,
         tensor(5, 1, low=0.1, high=0.9),
         tensor(5, 1, low=0, high=1, differentiable=False),
+    ),
+    case(
+        "hinge_loss_grad",
+        paddle._C_ops.hinge_loss,
+        tensor(4, 1),
+        given([[0.0], [1.0], [1.0], [0.0]], differentiable=False),
+        formats=PIR_ONLY,
     ),
     case("label_smooth_grad", nn.label_smooth, PROBABILITIES),
     case("square_grad", nn.mse_loss, tensor(5, 4), TARGETS),

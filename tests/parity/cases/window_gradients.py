@@ -92,6 +92,10 @@ def product(x, y, **options):
     return case("matmul_grad", partial(paddle.matmul, **options), x, y)
 
 
+def einsum(equation, *operands):
+    return case("einsum_grad", partial(paddle.einsum, equation), *operands, formats=PIR_ONLY)
+
+
 PRODUCTS = [
     case("matmul_grad", paddle.matmul, small(dyn(2), dyn(3), 4), small(4, 5), dtypes=FLOATS),
     product(tensor(2, 4, 3), tensor(2, 5, 4), transpose_x=True, transpose_y=True),
@@ -103,6 +107,17 @@ PRODUCTS = [
     product(tensor(4), tensor(2, 4, 3)),
     product(tensor(2, 3, 4), tensor(4)),
     case("bmm_grad", paddle.bmm, tensor(2, 3, 4), tensor(2, 4, 5)),
+    case(
+        "baddbmm_grad",
+        paddle.baddbmm,
+        tensor(2, 3, 5),
+        small(2, 3, 4),
+        small(2, 4, 5),
+        formats=PIR_ONLY,
+    ),
+    einsum("bhqd,bhkd->bhqk", small(dyn(2), 2, 3, 4), small(dyn(2), 2, 5, 4)),
+    einsum("...ij,jk->...k", small(2, 3, 4), small(4, 5)),
+    einsum("ij->j", tensor(3, 4)),
     case("mv_grad", paddle.mv, tensor(3, 4), tensor(4)),
     case("dot_grad", paddle.dot, tensor(3, 4), tensor(3, 4)),
     case(
