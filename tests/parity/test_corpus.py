@@ -15,7 +15,6 @@ from paddle_models import saving
 from paddle_models.seeded import generator
 
 DEFAULT_CORPUS = Path(__file__).resolve().parents[3] / "shared" / "corpus"
-HOST_OPS = ("multiclass_nms3", "viterbi_decode")
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +53,7 @@ def test_program(name, program_files, graphc, tmp_path):
         runs = [run_in_paddle(size, seed) for seed, size in enumerate(program.sizes)]
         other = runs[1] if program.sizes_are_values else run_in_paddle(program.sizes[0], len(runs))
     assert_depends_on_inputs(runs[0].expected, other.expected, MODEL_TOLERANCE)
-    assert_model_matches(graphc, program_files[name], runs, tmp_path, *flags, host_ops=HOST_OPS)
+    assert_model_matches(graphc, program_files[name], runs, tmp_path, *flags)
     (tmp_path / "model.pdiparams").unlink(missing_ok=True)  # up to 300 MB
 
 

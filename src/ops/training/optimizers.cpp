@@ -82,6 +82,8 @@ void set_results(OpContext& op, const std::vector<InPlaceWrite>& writes,
     const Tensors& next =
         results[written.result].empty() ? op.tensors(written.operand) : results[written.result];
     if (next.empty() || !op.has_result(written.result)) continue;
+    // Paddle infers no shape for state that the op's settings leave alone.
+    if (results[written.result].empty()) op.doubt_declared_shapes();
     if (op.declared(written.result).kind == ValueType::Kind::tuple) {
       op.set(written.result, next);
     } else {

@@ -121,12 +121,13 @@ ARITHMETIC = [
 ]
 
 
-def quantized_three_ways(x):
-    layers = paddle.nn.quant.quant_layers
+def quantized_three_ways(x, scale):
+    ops = paddle._C_ops
+    averaged = ops.fake_quantize_dequantize_moving_average_abs_max
     return [
-        layers.FakeQuantAbsMax(name="whole")(x),
-        layers.FakeQuantChannelWiseAbsMax(name="rows", channel_num=3, quant_on_weight=True)(x),
-        layers.FakeQuantMovingAverageAbsMax(name="averaged")(x),
+        ops.fake_quantize_dequantize_abs_max(x, 8, 1)[0],
+        ops.fake_channel_wise_quantize_dequantize_abs_max(x, 8, 1, 0)[0],
+        averaged(x, scale, None, None, 0.9, 8, True, 1)[0],
     ]
 
 
@@ -136,6 +137,7 @@ QUANTIZATION = [
         "fake_quantize_dequantize_moving_average_abs_max_grad",
         quantized_three_ways,
         UNIT,
+        given([1.0], differentiable=False),
         formats=PIR_ONLY,
     )
 ]

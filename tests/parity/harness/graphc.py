@@ -44,5 +44,6 @@ class Graphc:
 
 
 def unfused_ops(report):
-    """The ops that a compile report left out and that are not library steps, with the reason."""
-    return {row["op"]: row["reason"] for row in report["left_out"] if row["reason"] != "library"}
+    """The ops that a compile report left out and that could have been fused, with the reason."""
+    reasons = {row["op"]: row["reason"] for row in report["left_out"]}
+    return {op: reason for op, reason in reasons.items() if reason not in ("library", "host")}

@@ -8,11 +8,11 @@ MODEL_TOLERANCE = 1e-4
 
 
 def assert_model_matches(
-    graphc, model, runs, folder, *flags, tolerance=MODEL_TOLERANCE, dtypes=None, host_ops=()
+    graphc, model, runs, folder, *flags, tolerance=MODEL_TOLERANCE, dtypes=None
 ):
     """Compiles once; every run must then match Paddle without compiling anything."""
     if graphc.compiles_kernels:
-        assert set(unfused_ops(graphc.compile(model))) <= set(host_ops)
+        assert not unfused_ops(graphc.compile(model))
         flags = (*flags, "--require-cached")
     for index, run in enumerate(runs):
         actual = graphc.run(model, run.inputs, folder / f"run{index}", *flags)
