@@ -1,6 +1,5 @@
 #include "ops/training/adjoints.h"
 #include "ops/training/training_ops.h"
-#include "support/error.h"
 
 namespace graphc::training {
 namespace {
@@ -13,31 +12,39 @@ struct Layout {
   InPlaceWrite master;
   std::vector<InPlaceWrite> state;
   int skip_flag = -1;
+
+  std::vector<InPlaceWrite> writes() const {
+    std::vector<InPlaceWrite> all = state;
+    all.insert(all.end(), {{0, 0}, master});
+    return all;
+  }
 };
 
-/// The update of one parameter. In a merged op every operand is a tuple, of which it sees one
-/// element.
+/// The update of one parameter. Arithmetic is in the type of the parameter or its master copy.
 class Update {
 public:
-  Update(const OpContext& op, const Layout& layout, size_t element, std::vector<Tensors>& results)
-      : op_(op), layout_(layout), element_(element), results_(results) {}
+  /// State that the op's settings leave alone keeps its value.
+  Update(OpContext& op, const Layout& layout) : op_(op), layout_(layout) {
+    for (const InPlaceWrite& written : layout.writes()) {
+      if (op.has(written.operand)) op.set(written.result, op.tensor(written.operand));
+    }
+  }
 
   const Attributes& attributes() const { return op_.attributes(); }
-  size_t element() const { return element_; }
 
-  Value parameter() const { return widen(operand(has_master() ? layout_.master.operand : 0)); }
+  Value parameter() const { return widen(op_.tensor(has_master() ? layout_.master.operand : 0)); }
   Value gradient() const { return reshape(state(layout_.gradient), parameter().shape()); }
   Value learning_rate() const { return as_scalar(state(layout_.learning_rate)); }
-  Value state(int index) const { return cast(operand(index), parameter().dtype()); }
+  Value state(int operand) const { return cast(op_.tensor(operand), parameter().dtype()); }
   /// A setting that may be an operand or an attribute.
-  Value setting(int index, std::string_view attribute) const {
-    return op_.scalar(index, attribute, parameter().dtype());
+  Value setting(int operand, std::string_view attribute) const {
+    return op_.scalar(operand, attribute, parameter().dtype());
   }
 
   /// Gives a state operand its next value, and returns that.
-  Value write(int index, Value next) {
+  Value write(int operand, Value next) {
     for (const InPlaceWrite& written : layout_.state) {
-      if (written.operand == index) store(written, next);
+      if (written.operand == operand) store(written, next);
     }
     return next;
   }
@@ -52,59 +59,26 @@ private:
     return attributes().flag("multi_precision") && op_.has(layout_.master.operand);
   }
 
-  /// A tuple of one, such as a common learning rate, serves every element.
-  Value operand(int index) const {
-    const Tensors tuple = op_.tensors(index);
-    if (tuple.size() == 1) return tuple.front();
-    if (element_ >= tuple.size()) throw InputError("an operand of the update is missing");
-    return tuple[element_];
-  }
-
   void store(const InPlaceWrite& written, Value next) {
-    const Value old = operand(written.operand);
+    const Value old = op_.tensor(written.operand);
     next = reshape(cast(next, old.dtype()), old.shape());
     if (layout_.skip_flag >= 0 && op_.has(layout_.skip_flag)) {
       next = select(as_scalar(op_.tensor(layout_.skip_flag)), old, next);
     }
-    results_[written.result].push_back(next);
+    op_.set(written.result, next);
   }
 
-  const OpContext& op_;
+  OpContext& op_;
   const Layout& layout_;
-  size_t element_;
-  std::vector<Tensors>& results_;
 };
 
-/// The elements of a result that the rule left alone keep their values.
-void set_results(OpContext& op, const std::vector<InPlaceWrite>& writes,
-                 const std::vector<Tensors>& results) {
-  for (const InPlaceWrite& written : writes) {
-    const Tensors& next =
-        results[written.result].empty() ? op.tensors(written.operand) : results[written.result];
-    if (next.empty() || !op.has_result(written.result)) continue;
-    // Paddle infers no shape for state that the op's settings leave alone.
-    if (results[written.result].empty()) op.doubt_declared_shapes();
-    if (op.declared(written.result).kind == ValueType::Kind::tuple) {
-      op.set(written.result, next);
-    } else {
-      op.set(written.result, next.front());
-    }
-  }
-}
-
 void add_optimizer(OpTable& table, const char* name, const Layout& layout, void (*rule)(Update&)) {
-  std::vector<InPlaceWrite> writes = layout.state;
-  writes.push_back({0, 0});
-  writes.push_back(layout.master);
-  const auto lower = [layout, rule, writes](OpContext& op) {
-    std::vector<Tensors> results(writes.size());
-    for (size_t element = 0; element < op.tensors(0).size(); ++element) {
-      Update update(op, layout, element, results);
-      rule(update);
-    }
-    set_results(op, writes, results);
+  const auto lower = [layout, rule](OpContext& op) {
+    op.doubt_declared_shapes();  // Paddle infers none for state that it leaves alone.
+    Update update(op, layout);
+    rule(update);
   };
-  table.add(name, lower, writes);
+  table.add(name, lower, layout.writes());
 }
 
 /// An exponential moving average.
@@ -117,26 +91,12 @@ void sgd(Update& update) {
   update.write_parameter(update.parameter() - update.learning_rate() * update.gradient());
 }
 
-/// The merged op has a list of methods and of coefficients; the plain op has one of each.
-double l2_decay(const Update& update) {
-  const Attributes& attributes = update.attributes();
-  const auto* methods =
-      std::get_if<std::vector<std::string>>(attributes.find("regularization_method"));
-  const std::vector<double> coefficients = attributes.reals("regularization_coeff");
-  const size_t index = update.element();
-  if (index >= coefficients.size()) return 0;
-  const bool decays = methods != nullptr
-                          ? index < methods->size() && (*methods)[index] == "l2_decay"
-                          : attributes.text("regularization_method", "") == "l2_decay";
-  return decays ? coefficients[index] : 0;
-}
-
 void momentum(Update& update) {
   constexpr int velocity_operand = 2;
   const double retention = update.attributes().real("mu");
   Value gradient = update.gradient() * update.attributes().real("rescale_grad", 1);
-  if (const double decay = l2_decay(update); decay != 0) {
-    gradient = gradient + decay * update.parameter();
+  if (update.attributes().text("regularization_method", "") == "l2_decay") {
+    gradient = gradient + update.attributes().real("regularization_coeff") * update.parameter();
   }
   const Value velocity =
       update.write(velocity_operand, retention * update.state(velocity_operand) + gradient);
@@ -146,12 +106,11 @@ void momentum(Update& update) {
 }
 
 /// Updates Adam's state, and returns how far the parameter moves per unit of learning rate.
-/// `first_setting` is the operand that holds beta1, before beta2 and epsilon.
-Value adam_direction(Update& update, int first_setting) {
+Value adam_direction(Update& update) {
   enum : uint8_t { mean = 3, mean_square, peak_square, beta1_power, beta2_power };
-  const Value beta1 = update.setting(first_setting, "beta1");
-  const Value beta2 = update.setting(first_setting + 1, "beta2");
-  const Value epsilon = update.setting(first_setting + 2, "epsilon");
+  const Value beta1 = update.setting(10, "beta1");
+  const Value beta2 = update.setting(11, "beta2");
+  const Value epsilon = update.setting(12, "epsilon");
   const Value power1 = as_scalar(update.state(beta1_power));
   const Value power2 = as_scalar(update.state(beta2_power));
   if (!update.attributes().flag("use_global_beta_pow")) {
@@ -169,9 +128,8 @@ Value adam_direction(Update& update, int first_setting) {
   return first / (sqrt(second) / sqrt(1 - power2) + epsilon) / (1 - power1);
 }
 
-template <int FirstSetting>
 void adam(Update& update) {
-  const Value direction = adam_direction(update, FirstSetting);
+  const Value direction = adam_direction(update);
   update.write_parameter(update.parameter() - update.learning_rate() * direction);
 }
 
@@ -180,7 +138,7 @@ void adamw(Update& update) {
   const Value rate = update.learning_rate() * attributes.real("lr_ratio", 1);
   Value parameter = update.parameter();
   if (attributes.flag("with_decay")) parameter = parameter * (1 - rate * attributes.real("coeff"));
-  update.write_parameter(parameter - rate * adam_direction(update, 10));
+  update.write_parameter(parameter - rate * adam_direction(update));
 }
 
 void adagrad(Update& update) {
@@ -259,16 +217,10 @@ void lamb(Update& update) {
 
 void add_optimizers(OpTable& table) {
   // The operands of the gradient and the learning rate, then {result, operand} pairs.
-  const Layout momentum_layout{1, 3, {2, 4}, {{1, 2}}};
-  const Layout merged_adam_layout{1, 2, {6, 8}, {{1, 3}, {2, 4}, {3, 5}, {4, 6}, {5, 7}}};
-  Layout adam_layout = merged_adam_layout;
-  adam_layout.skip_flag = 9;
-
+  const Layout adam_layout{1, 2, {6, 8}, {{1, 3}, {2, 4}, {3, 5}, {4, 6}, {5, 7}}, 9};
   add_optimizer(table, "sgd_", {2, 1, {1, 3}, {}}, sgd);
-  add_optimizer(table, "momentum_", momentum_layout, momentum);
-  add_optimizer(table, "merged_momentum_", momentum_layout, momentum);
-  add_optimizer(table, "adam_", adam_layout, adam<10>);
-  add_optimizer(table, "merged_adam_", merged_adam_layout, adam<9>);
+  add_optimizer(table, "momentum_", {1, 3, {2, 4}, {{1, 2}}}, momentum);
+  add_optimizer(table, "adam_", adam_layout, adam);
   add_optimizer(table, "adamw_", adam_layout, adamw);
   add_optimizer(table, "adagrad_", {1, 3, {2, 4}, {{1, 2}}}, adagrad);
   add_optimizer(table, "adadelta_", {1, 4, {3, 5}, {{1, 2}, {2, 3}}}, adadelta);

@@ -22,36 +22,12 @@ def training(ops, make_optimizer, **options):
     return case(ops, step, tensor(dyn(6), 4), steps=4, tolerance=1e-4)
 
 
-def copies(values):
-    return [paddle.assign(value) for value in values]
-
-
-def merged_momentum(rate, *parameters):
-    gradients = [paddle.sin(value) for value in parameters]
-    velocities = [paddle.cos(value) for value in parameters]
-    state = (copies(parameters), gradients, velocities, [rate, rate * 2], None)
-    return paddle._C_ops.merged_momentum_(*state, 0.9, True, ["", "l2_decay"], [0, 0.1], False, 1)[:2]
-
-
-def merged_adam(rate, *parameters):
-    gradients = [paddle.sin(value) for value in parameters]
-    moments = (copies(parameters), [paddle.square(value) for value in parameters], None)
-    powers = (copies([rate * 5, rate * 6]), copies([rate * 7, rate * 8]))
-    state = (copies(parameters), gradients, [rate, rate * 2], *moments, *powers, None)
-    results = paddle._C_ops.merged_adam_(*state, 0.8, 0.9, 1e-3, False, False, False)
-    return results[:3], results[4:6]
-
-
-def merged(op, update):
-    return case(op, update, given([0.1]), tensor(3), tensor(2, 2), formats=PIR_ONLY)
-
-
 def unscale(x, y, scale):
     return paddle._C_ops.check_finite_and_unscale_([x * 1.0, y * 1.0], scale)
 
 
 def rescale(x, overflowed, scale, good, bad):
-    state = copies([scale, good, bad])
+    state = [paddle.assign(value) for value in (scale, good, bad)]
     return paddle._C_ops.update_loss_scaling_([x * 1.0], overflowed, *state, 3, 2, 2.0, 0.25, False)
 
 
@@ -71,8 +47,6 @@ CASES = [
     training("adam_", optimizer.Adam, beta1=0.5, beta2=0.7, epsilon=0.1, amsgrad=True),
     training("adamw_", optimizer.AdamW, weight_decay=0.3),
     training("adamw_", optimizer.AdamW, apply_decay_param_fun=lambda name: ".w_" in name),
-    merged("merged_momentum_", merged_momentum),
-    merged("merged_adam_", merged_adam),
     training("adagrad_", optimizer.Adagrad, epsilon=0.01),
     training("adadelta_", optimizer.Adadelta, epsilon=0.1),
     training("adamax_", optimizer.Adamax, epsilon=0.1),
