@@ -114,6 +114,19 @@ TEST_CASE("a damaged bundle is bad input, and -o mends it") {
   CHECK_THAT(space.run({"compile", "out"}).err, contains("it is a bundle"));
 }
 
+// The fixture is never to be compiled again: it stands for the bundles that users have kept.
+TEST_CASE("a version-1 bundle still opens, and gives its program's numbers") {
+  const Workspace space;
+  const std::string fixture = source_path("tests/cli/version_1");
+  for (const Words& sizes : {Words{"--shape", "x=5,8", "--shape", "y=5,8", "--seed", "1"},
+                             Words{"--shape", "x=300,8", "--shape", "y=1,8", "--seed", "2"}}) {
+    CHECK(all_close(space.numbers(fixture + "/bundle", sizes),
+                    space.numbers(fixture + "/program.json", sizes + Words{"--device", "reference"})));
+  }
+  CHECK_THAT(space.output({"viz", fixture + "/bundle"}), contains("while"));
+  CHECK(space.run({"diff", fixture + "/bundle", fixture + "/bundle"}).exit_code == 0);
+}
+
 TEST_CASE("diff names the groups that vanished and appeared, and fails only on growth if asked") {
   const Workspace space;
   space.output({"compile", sample("add_relu"), "-o", "fused"});

@@ -46,7 +46,7 @@ std::string describe_traffic(const PlanStatistics& statistics, const Style& styl
   if (!statistics.nominal_bytes) return "unknown; --shape fixes the dims";
   const auto [fused, unfused] = *statistics.nominal_bytes;
   std::string text = format_bytes(fused);
-  if (unfused > fused) {
+  if (unfused - fused > unfused / 100) {
     const double saved = 1 - static_cast<double>(fused) / static_cast<double>(unfused);
     text += fmt::format(" instead of {} unfused, {}", format_bytes(unfused),
                         style.good(fmt::format("{}% less", static_cast<int>(100 * saved))));
