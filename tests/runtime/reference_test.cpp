@@ -69,7 +69,9 @@ TEST_CASE("float32 results round as float32 arithmetic does") {
         Values{2048, 65504, INFINITY});
 }
 
-TEST_CASE("sums are taken in double") {
+TEST_CASE("sums are taken more precisely than their dtype allows") {
+  CHECK(evaluate({"input : float64[3]", "reduce_sum %0 axes=[0] : float64[1]"},
+                 {{1e17, 1, -1e17}}) == Values{1});
   CHECK(evaluate({"input : float32[3]", "reduce_sum %0 axes=[0] : float32[1]"}, {{1e8, 1, -1e8}}) ==
         Values{1});
 }

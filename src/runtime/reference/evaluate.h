@@ -7,7 +7,7 @@
 
 namespace graphc {
 
-/// The reference evaluator: runs one primitive at a time on the host, with sums in double.
+/// The reference evaluator: runs one primitive at a time on the host, with sums in high precision.
 /// Each input needs its node's dtype and element count. Throws InputError for sizes that do not
 /// fit the function.
 std::vector<Tensor> evaluate_function(const Function& function, const Bindings& symbols,

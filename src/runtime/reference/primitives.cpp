@@ -64,7 +64,8 @@ int64_t highest_integer(DType dtype) {
   return INT64_MAX >> (64 - 8 * dtype_size(dtype));
 }
 
-/// Repeats a binary primitive. Floats stay in double until a result is taken.
+/// Repeats a binary primitive. Floats stay in double until a result is taken, and their sums in
+/// long double, so that float64 too is summed more precisely than a kernel does it.
 class Accumulator {
 public:
   Accumulator(Prim combiner, DType dtype)
@@ -72,12 +73,21 @@ public:
         dtype_(dtype),
         total_(identity()) {}
 
-  void add(Cell cell) { total_ = compute(op_, {total_, cell, Cell{}}); }
+  void add(Cell cell) {
+    if (sums_reals()) {
+      sum_ += cell.real;
+    } else {
+      total_ = compute(op_, {total_, cell, Cell{}});
+    }
+  }
   Cell result() const {
-    return is_float(dtype_) ? real_cell(round_to(dtype_, total_.real)) : total_;
+    if (!is_float(dtype_)) return total_;
+    return real_cell(round_to(dtype_, sums_reals() ? static_cast<double>(sum_) : total_.real));
   }
 
 private:
+  bool sums_reals() const { return op_.prim == Prim::add && is_float(dtype_); }
+
   Cell identity() const {
     if (op_.prim == Prim::add || op_.prim == Prim::mul) {
       const int neutral = op_.prim == Prim::add ? 0 : 1;
@@ -93,6 +103,7 @@ private:
   ScalarOp op_;
   DType dtype_;
   Cell total_;
+  long double sum_ = 0;
 };
 
 Array reduce(const SizedNode& sized, const Array& operand) {
@@ -133,9 +144,9 @@ Array multiply(const SizedNode& sized, const Array& a, const Array& b) {
   Array result = Array::allocate(sized.node->dtype, sized.shape);
   ensure(is_float(result.dtype), "a matmul is of floats");
   for (int64_t i = 0, count = result.count(); i < count; ++i) {
-    double sum = 0;
+    long double sum = 0;
     for (int64_t k = 0; k < a.dims.back(); ++k) sum += left.next().real * right.next().real;
-    result.cells[i].real = round_to(result.dtype, sum);
+    result.cells[i].real = round_to(result.dtype, static_cast<double>(sum));
   }
   return result;
 }
