@@ -12,9 +12,7 @@ include(cmake/Layers.cmake)
 # A layer can include only the layers that it links, so this order is enforced by the build.
 foreach(layer support shape program frontend graph ops kernel fusion codegen cache plan emulator
               runtime viz driver)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
-    add_subdirectory(src/${layer})
-  endif()
+  add_subdirectory(src/${layer})
 endforeach()
 add_subdirectory(apps/graphc)
 include(cmake/Packaging.cmake)

@@ -13,8 +13,10 @@ namespace {
 constexpr double most_work_repeated = 40;
 /// Reading a little more than storing would cost still saves a write, and perhaps a launch.
 constexpr double extra_reading_allowed = 1.25;
-/// Traffic this small stays in the cache, so only the launch counts.
-constexpr double negligible_bytes = 32768;
+/// A few scalars cost nothing to read again.
+constexpr double negligible_bytes = 64;
+/// A value that is repeated this often is small beside the kernels that read it.
+constexpr double many_repeats = 4;
 // These bound a kernel's registers, its parameters and its compile time.
 constexpr size_t most_inputs = 48;
 constexpr double most_nodes = 400;
@@ -28,6 +30,7 @@ struct Cone {
   int depth = 0;
   /// Whether it only renames or repeats a stored value or a constant.
   bool is_view = true;
+  bool gathers = false;
   std::vector<NodeId> inputs;  ///< Sorted.
 
   bool fits_a_kernel() const {
@@ -46,11 +49,13 @@ public:
         cuts_(graph.nodes.size()),
         uses_(graph.nodes.size()),
         shared_(graph.nodes.size()),
+        only_repeated_(graph.nodes.size(), true),
         cones_(graph.nodes.size()) {}
 
   CutPoints run() {
     cut_what_must_be_stored();
     find_shared_nodes();
+    find_repeated_nodes();
     for (const NodeId id : order_.nodes) {
       if (is_fusible(node(id).prim)) visit(id);
     }
@@ -110,9 +115,22 @@ private:
     }
   }
 
+  /// Finds the nodes that count only through broadcasts, such as a norm's factors for each channel.
+  void find_repeated_nodes() {
+    for (size_t i = order_.nodes.size(); i-- > 0;) {
+      const NodeId id = order_.nodes[i];
+      const bool is_fused_onwards = is_fusible(node(id).prim) && cuts_[id] == nullptr;
+      const bool is_repeated =
+          (is_fused_onwards && only_repeated_[id] && uses_[id] > 0) ||
+          (node(id).prim == Prim::broadcast && repeats(node(id), 0) >= many_repeats);
+      if (is_repeated) continue;
+      for (const NodeId operand : node(id).operands) only_repeated_[operand] = false;
+    }
+  }
+
   Cone cone_of(NodeId id) const {
     if (!is_read_from_memory(id)) return cones_[id];
-    return {0, 0, estimated_bytes(node(id)), 0, true, {storage_of(graph_, id)}};
+    return {0, 0, estimated_bytes(node(id)), 0, true, false, {storage_of(graph_, id)}};
   }
 
   /// How many times `user` reads each element of its operand number `position`, on average.
@@ -160,6 +178,7 @@ private:
       cone.bytes_read += part.bytes_read * share;
       cone.depth = std::max(cone.depth, part.depth + 1);
       cone.is_view = cone.is_view && part.is_view;
+      cone.gathers = cone.gathers || part.gathers;
       std::vector<NodeId> inputs;
       std::set_union(cone.inputs.begin(), cone.inputs.end(), part.inputs.begin(), part.inputs.end(),
                      std::back_inserter(inputs));
@@ -176,9 +195,15 @@ private:
       else
         cone.work = (cone.work + 2) * ratio;
     }
+    if (user.prim == Prim::gather) {
+      // It reads what it gives, however large or small the table is.
+      cone.gathers = true;
+      cone.bytes_read += estimated_bytes(user) - cone_of(user.operands[0]).bytes_read;
+    }
+    // An input that is reached along several paths is read once.
     double input_bytes = 0;
     for (const NodeId input : cone.inputs) input_bytes += estimated_bytes(node(input));
-    cone.bytes_read = std::min(cone.bytes_read, input_bytes);
+    if (!cone.gathers) cone.bytes_read = std::min(cone.bytes_read, input_bytes);
     return cone;
   }
 
@@ -205,6 +230,7 @@ private:
     if (cone.is_view) return nullptr;
     if (!options_.recompute) return "the strategy turns off recomputing";
     if (cone.work > most_work_repeated) return "it costs too much to compute for each user";
+    if (only_repeated_[id]) return nullptr;
     const double affordable =
         std::max(estimated_bytes(node(id)) * extra_reading_allowed, negligible_bytes);
     return cone.bytes_read > affordable ? "computing it for each user would read more bytes"
@@ -235,6 +261,7 @@ private:
   CutPoints cuts_;
   std::vector<int> uses_;
   std::vector<bool> shared_;
+  std::vector<bool> only_repeated_;
   std::vector<Cone> cones_;
 };
 

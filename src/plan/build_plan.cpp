@@ -142,8 +142,8 @@ private:
     std::vector<int32_t> ops;
     for (const NodeId id : unit.members) {
       const Node& node = graph_.nodes[id];
-      const bool is_free =
-          node.prim == Prim::reshape || node.prim == Prim::constant || node.prim == Prim::size;
+      const bool is_free = node.prim == Prim::reshape || node.prim == Prim::broadcast ||
+                           node.prim == Prim::constant || node.prim == Prim::size;
       const bool is_stored =
           std::find(unit.outputs.begin(), unit.outputs.end(), id) != unit.outputs.end();
       if (node.source >= 0 && (!is_free || is_stored) &&

@@ -57,6 +57,16 @@ TEST_CASE("a value is recomputed only where that moves fewer bytes") {
   CHECK(steps_of(program, Step::Kind::kernel).at(0).outputs.size() == (has_two_sources ? 2 : 1));
 }
 
+TEST_CASE("equal layers get equal kernels, however small their tensors are") {
+  TestProgram program;
+  Value stream = program.input("x", {2, 8});
+  for (int layer = 0; layer < 12; ++layer) {
+    stream = stream + matmul(softmax_of(stream), program.parameter("w", {8, 8}));
+  }
+  program.output(softmax_of(stream));
+  CHECK(program.planned().plan.groups.size() == 3);
+}
+
 TEST_CASE("siblings of different sizes run side by side") {
   TestProgram program;
   const Value x = program.input("x", {64, 32});
