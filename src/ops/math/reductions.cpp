@@ -66,7 +66,10 @@ Value corrected_variance(const OpContext& op, Value x, const Axes& axes) {
 void lower_extreme_index(OpContext& op, Prim prim) {
   const Value input = op.tensor(0);
   const bool is_flat = op.attributes().flag("flatten") || input.rank() == 0;
-  const Value x = is_flat ? flatten(input) : input;
+  Value x = is_flat ? flatten(input) : input;
+  // Unlike max and min, these pass over a NaN.
+  if (is_float(x.dtype()))
+    x = select(is_nan(x), prim == Prim::reduce_max ? -infinity : infinity, x);
   const int axis = is_flat ? 0 : normalize_axis(op.integer(1, "axis", -1), x.rank());
   op.builder().require_at_least(x.dim(axis), 1);
   const Value index = first_index_of(x, reduce(prim, x, {axis}, true), axis);

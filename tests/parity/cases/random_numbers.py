@@ -85,7 +85,9 @@ CASES = [
         lambda x: paddle.uniform(paddle.shape(x), x.dtype, -3.0, 5.0),
         dtypes=("float32", "float64"),
     ),
-    case("uniform", lambda x: paddle.uniform([90, 90], seed=7), X, steps=2, check=repeats_each_step),
+    case(
+        "uniform", lambda x: paddle.uniform([90, 90], seed=7), X, steps=2, check=repeats_each_step
+    ),
     draws(
         "gaussian",
         lambda x: paddle.tensor.random.gaussian(paddle.shape(x), 2.0, 3.0, dtype=x.dtype),

@@ -6,6 +6,7 @@ from paddle import _C_ops as ops
 from harness import FLOATS, INTEGERS, PIR_ONLY, booleans, case, dyn, given, integers, tensor
 
 INF = float("inf")
+NAN = float("nan")
 WIDE = ("float32", "float64")
 X = tensor(dyn(3), 4, dyn(5))
 TIES = given([[1, 5, 5, 0, 0], [2, 2, 2, 2, 2], [-1, 3, -1, 3, 0]], dynamic=(0,))
@@ -54,7 +55,7 @@ CASES = [
     case(
         "nansum",
         lambda x: ops.nansum(x, [1], None, False),
-        given([[1.0, float("nan")], [2.0, 3.0]]),
+        given([[1.0, NAN], [2.0, 3.0]]),
         formats=PIR_ONLY,
     ),
     case(
@@ -104,6 +105,7 @@ CASES = [
         formats=PIR_ONLY,
     ),
     case("argmax argmin", extreme_indices, TIES, dtypes=FLOATS + INTEGERS),
+    case("argmax argmin", extreme_indices, given([[NAN, 1, 3], [1, NAN, 3], [NAN, NAN, NAN]])),
     case("argmax argmin", extreme_indices, tensor(dyn(3), 700)),
     case("argmax argmin", lambda x: [paddle.argmax(x), paddle.argmin(x, 0)], tensor()),
     case(
