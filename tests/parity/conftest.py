@@ -25,8 +25,3 @@ def graphc():
     binary = Path(os.environ.get("GRAPHC", ROOT / "build" / "graphc"))
     device = os.environ.get("GRAPHC_PARITY_DEVICE", "emulator")
     return Graphc(binary, binary.parent / "parity-cache", device)
-
-
-@pytest.fixture(scope="session")
-def op_classes(graphc):
-    return graphc.op_classes()

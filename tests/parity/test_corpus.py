@@ -8,6 +8,7 @@ import pytest
 
 from corpus_programs import NOT_RUN, PROGRAMS, seeded_weight
 from harness.compare import assert_depends_on_inputs
+from harness.graphc import unfused_ops
 from harness.recording import Run
 from harness.saved import loaded
 from harness.whole_model import MODEL_TOLERANCE, assert_model_matches
@@ -55,6 +56,13 @@ def test_program(name, program_files, graphc, tmp_path):
     assert_depends_on_inputs(runs[0].expected, other.expected, MODEL_TOLERANCE)
     assert_model_matches(graphc, program_files[name], runs, tmp_path, *flags)
     (tmp_path / "model.pdiparams").unlink(missing_ok=True)  # up to 300 MB
+
+
+def test_trainer_program_has_its_gradients_fused(program_files, graphc):
+    report = graphc.compile(program_files["pd-ctr-train"])
+    assert set(unfused_ops(report)) == {"data_norm_grad"}
+    fused = {op for kernel in report["kernels"] for op in kernel["ops"]}
+    assert {"relu_grad", "sigmoid_grad", "clip_grad", "log_loss_grad"} <= fused
 
 
 def test_every_program_is_accounted_for(program_files):

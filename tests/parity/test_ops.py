@@ -32,7 +32,7 @@ VARIANTS = [
 
 
 @pytest.mark.parametrize(("case", "dtype", "program_format"), VARIANTS)
-def test_case(case, dtype, program_format, graphc, request, tmp_path):
+def test_case(case, dtype, program_format, graphc, tmp_path):
     recording = record(
         case.function,
         [case.operands],
@@ -50,10 +50,7 @@ def test_case(case, dtype, program_format, graphc, request, tmp_path):
         pytest.skip("only Paddle's side was asked for")
 
     if graphc.compiles_kernels:
-        classes = request.getfixturevalue("op_classes")
-        left_out = unfused_ops(graphc.compile(recording.program_file))
-        if not any(classes.get(op) == "host" for op in (*case.ops, *recording.ops)):
-            assert not left_out
+        assert not unfused_ops(graphc.compile(recording.program_file))
 
     (run,) = recording.runs
     flags = ["--steps", case.steps] if case.steps else []
@@ -66,7 +63,7 @@ def test_case(case, dtype, program_format, graphc, request, tmp_path):
         assert_same_values(actual, run.expected, max(case.tolerance, rounding))
 
 
-def test_every_op_has_a_case(op_classes):
+def test_every_op_has_a_case(graphc):
     covered = {op for case in CASES.values() for op in case.ops}
     covered |= {op.removesuffix("_") for op in covered}
-    assert sorted(set(op_classes) - covered) == []
+    assert sorted(graphc.op_names() - covered) == []

@@ -100,7 +100,9 @@ def test_each_variant_is_planned_once_for_each_strategy(variants, graphc, tmp_pa
     graphc = dataclasses.replace(graphc, cache=tmp_path / "cache")
     strategy = tmp_path / "strategy.json"
     strategy.write_text('{"fuse_reductions": false}')
-    builds = [(folder, flags) for folder in variants.values() for flags in ((), ("--strategy", strategy))]
+    builds = [
+        (folder, flags) for folder in variants.values() for flags in ((), ("--strategy", strategy))
+    ]
     for repetition in range(3):
         reports = [graphc.compile(folder, *flags) for folder, flags in builds]
         planned = sum(not report["cache"]["program_hit"] for report in reports)

@@ -4,7 +4,8 @@ import numpy as np
 import paddle
 from paddle.nn import functional as nn
 
-from harness import FLOATS, PIR_ONLY, dyn, given, integers, tensor
+from harness import FLOATS, PIR_ONLY, SingleOp, dyn, given, integers, tensor
+from harness import case as forward_case
 from harness import gradient_case as case
 
 BLOCK = tensor(dyn(2), 3, 4)
@@ -76,12 +77,29 @@ def group_norm(layout):
     return lambda x, scale, bias: nn.group_norm(x, 2, 1e-5, scale, bias, layout)
 
 
+def rms_norm_case(name, **attributes):
+    """Paddle has no CPU kernel for these, so it differentiates the norm's definition."""
+    rows = np.sin(np.arange(12.0)).reshape(3, 4)
+    inverse_deviations = (np.mean(rows**2, axis=1) + 1e-3) ** -0.5
+
+    def definition(x, scale, _, dy):
+        x.stop_gradient = scale.stop_gradient = False
+        y = x * paddle.rsqrt((x * x).mean(-1, keepdim=True) + 1e-3) * scale
+        return paddle.static.gradients(y, [x, scale], dy)
+
+    operands = (given(rows), tensor(4), given(inverse_deviations), tensor(3, 4))
+    op = SingleOp(name, (0, 1, 2, 3), {"epsilon": 1e-3, **attributes})
+    return forward_case(name, definition, *operands, formats=PIR_ONLY, saved_as=op)
+
+
 STATISTICS = (tensor(4, differentiable=False), tensor(4, low=0.5, differentiable=False))
 
 NORMS = [
     case("layer_norm_grad", lambda x, *w: nn.layer_norm(x, 4, *w), BLOCK, *AFFINE),
     case("layer_norm_grad", lambda x: nn.layer_norm(x, [3, 4]), BLOCK),
     case("layer_norm_grad", lambda x: paddle.nn.LayerNorm(4)(x), BLOCK, dtypes=FLOATS),
+    rms_norm_case("rms_norm_grad", normalized_shape=[4]),
+    rms_norm_case("fused_rms_norm_ext_grad"),
     case("group_norm_grad", group_norm("NCHW"), IMAGES, *AFFINE),
     case("group_norm_grad", group_norm("NHWC"), CHANNELS_LAST, *AFFINE),
     case(

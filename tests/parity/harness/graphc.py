@@ -21,8 +21,8 @@ class Graphc:
         assert done.returncode == 0, f"{shlex.join(command)}\nexit {done.returncode}: {done.stderr}"
         return done.stdout
 
-    def op_classes(self):
-        return {op["name"]: op["class"] for op in json.loads(self.call("ops", "--json"))["ops"]}
+    def op_names(self):
+        return {op["name"] for op in json.loads(self.call("ops", "--json"))["ops"]}
 
     def compile(self, model, *flags):
         return json.loads(self.call("compile", model, "--json", "--cache-dir", self.cache, *flags))
