@@ -45,8 +45,19 @@ void lower_rnn(OpContext& op) {
   op.set(2, Tensors(results.begin() + 1, results.end()));
 }
 
+/// A recurrent layer moves its weights into one buffer for cuDNN, which changes no value.
+void lower_coalesce_tensor(OpContext& op) {
+  if (!op.attributes().flag("copy_data") || op.attributes().flag("set_constant")) {
+    unsupported("a buffer that does not start as a copy of its parts");
+  }
+  op.set(0, op.tensors(0));
+}
+
 }  // namespace
 
-void add_recurrent_ops(OpTable& table) { table.add("rnn", OpClass::library, lower_rnn, {{1, 4}}); }
+void add_recurrent_ops(OpTable& table) {
+  table.add("rnn", OpClass::library, lower_rnn, {{1, 4}});
+  table.add("coalesce_tensor", lower_coalesce_tensor);
+}
 
 }  // namespace graphc

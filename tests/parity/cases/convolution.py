@@ -126,6 +126,6 @@ CASES = [
     case("rnn", recurrent(paddle.nn.LSTM, num_layers=2, direction="bidirect"), SEQUENCES),
     case("rnn", recurrent(paddle.nn.LSTM, direction="bidirect"), SEQUENCES, LENGTHS),
     case("rnn", recurrent(paddle.nn.GRU, num_layers=2, direction="bidirect"), SEQUENCES, LENGTHS),
-    case("rnn", recurrent(paddle.nn.SimpleRNN), SEQUENCES),
+    case("rnn coalesce_tensor", recurrent(paddle.nn.SimpleRNN), SEQUENCES),
     case("rnn", recurrent(paddle.nn.SimpleRNN, activation="relu", time_major=True), SEQUENCES),
 ]
