@@ -2,6 +2,9 @@
 
 #include <zstd.h>
 
+#include <algorithm>
+#include <memory>
+
 #include "cache/wire.h"
 #include "support/error.h"
 
@@ -21,14 +24,25 @@ std::string compress(std::string_view bytes) {
   return packed;
 }
 
+/// The size in the frame's header is only a claim, so memory is taken as the content arrives.
 std::optional<std::string> decompress(std::string_view packed) {
   // zstd's error values are larger than any size.
   const uint64_t size = ZSTD_getFrameContentSize(packed.data(), packed.size());
   if (size > largest_content) return std::nullopt;
-  std::string bytes(size, '\0');
-  if (ZSTD_decompress(bytes.data(), size, packed.data(), packed.size()) != size)
-    return std::nullopt;
-  return bytes;
+  const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(),
+                                                                   ZSTD_freeDCtx);
+  ZSTD_inBuffer source{packed.data(), packed.size(), 0};
+  std::string bytes;
+  while (true) {
+    const size_t filled = bytes.size();
+    bytes.resize(std::min<uint64_t>(size, 32 * std::max(filled, packed.size())));
+    ZSTD_outBuffer target{bytes.data(), bytes.size(), filled};
+    const size_t status = ZSTD_decompressStream(context.get(), &target, &source);
+    if (ZSTD_isError(status) != 0 || target.pos < bytes.size()) return std::nullopt;
+    if (bytes.size() < size) continue;
+    if (status != 0 || source.pos < source.size) return std::nullopt;
+    return bytes;
+  }
 }
 
 std::optional<Entry> read_body(std::string_view body) {

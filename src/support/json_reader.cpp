@@ -1,8 +1,15 @@
 #include "support/json_reader.h"
 
+// RapidJSON 1.1 checks for room on its stack by adding to a pointer that is null at first.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
 #include <rapidjson/error/en.h>
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 #include <algorithm>
 #include <charconv>
