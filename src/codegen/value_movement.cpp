@@ -16,6 +16,9 @@ namespace {
 
 /// Longer loops over a window stay loops.
 constexpr int64_t longest_unrolled_window = 25;
+/// Each movement repeats its position once for each axis, so a chain of them would grow without
+/// bound. A position with more atoms than this gets a name.
+constexpr int64_t longest_position = 200;
 
 Dim transposed_position(const Node& transpose, const Shape& source, const Dim& position) {
   const std::vector<Dim> source_strides = contiguous_strides(source);
@@ -46,6 +49,10 @@ bool pads_at_end(const Node& insert, const Shape& patch) {
 
 Code ValueWriter::moved(NodeId id, const Dim& position) {
   const Node& result = node(id);
+  if (position.complexity() > longest_position) {
+    const Code index = writer_.index(position);
+    return moved(id, writer_.define_variable("position", index, element_count(result.shape)));
+  }
   const NodeId operand = result.operands[0];
   const Shape& source = node(operand).shape;
   switch (result.prim) {

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "fusion/cost_model.h"
+#include "fusion/kernel_limits.h"
 #include "kernel/axis_split.h"
 
 namespace graphc {
@@ -17,8 +18,7 @@ constexpr double extra_reading_allowed = 1.25;
 constexpr double negligible_bytes = 64;
 /// A value that is repeated this often is small beside the kernels that read it.
 constexpr double many_repeats = 4;
-// These bound a kernel's registers, its parameters and its compile time.
-constexpr size_t most_inputs = 48;
+// These bound a kernel's registers and its compile time.
 constexpr double most_nodes = 400;
 constexpr int greatest_depth = 200;
 
@@ -32,9 +32,13 @@ struct Cone {
   bool is_view = true;
   bool gathers = false;
   std::vector<NodeId> inputs;  ///< Sorted.
+  std::set<Dim> sizes;
 
-  bool fits_a_kernel() const {
-    return inputs.size() <= most_inputs && nodes <= most_nodes && depth <= greatest_depth;
+  /// The greatest share that it takes of any limit on a kernel.
+  double load() const {
+    return std::max({static_cast<double>(inputs.size()) / most_kernel_inputs,
+                     static_cast<double>(sizes.size()) / most_kernel_sizes, nodes / most_nodes,
+                     static_cast<double>(depth) / greatest_depth});
   }
 };
 
@@ -130,7 +134,9 @@ private:
 
   Cone cone_of(NodeId id) const {
     if (!is_read_from_memory(id)) return cones_[id];
-    return {0, 0, estimated_bytes(node(id)), 0, true, false, {storage_of(graph_, id)}};
+    Cone stored{.bytes_read = estimated_bytes(node(id)), .inputs = {storage_of(graph_, id)}};
+    collect_sizes(node(id), stored.sizes);
+    return stored;
   }
 
   /// How many times `user` reads each element of its operand number `position`, on average.
@@ -166,6 +172,7 @@ private:
     Cone cone{arithmetic_cost(user), 1};
     cone.is_view = family_of(user.prim) == Family::generator || user.prim == Prim::reshape ||
                    user.prim == Prim::broadcast;
+    collect_sizes(user, cone.sizes);
     double operands_work = 0;
     for (const NodeId operand : user.operands) {
       const Cone part = cone_of(operand);
@@ -183,6 +190,7 @@ private:
       std::set_union(cone.inputs.begin(), cone.inputs.end(), part.inputs.begin(), part.inputs.end(),
                      std::back_inserter(inputs));
       cone.inputs = std::move(inputs);
+      cone.sizes.insert(part.sizes.begin(), part.sizes.end());
     }
     cone.work += operands_work;
     cone.is_view = cone.is_view && cone.depth < greatest_depth / 2;
@@ -210,15 +218,11 @@ private:
   /// False if there is no operand left to cut.
   bool cut_largest_operand(const Node& user) {
     NodeId largest = no_node;
-    double largest_size = 0;
+    double largest_load = 0;
     for (const NodeId operand : user.operands) {
-      if (is_read_from_memory(operand)) continue;
-      const Cone& cone = cones_[operand];
-      const double size = std::max({static_cast<double>(cone.inputs.size()) / most_inputs,
-                                    cone.nodes / most_nodes, 1.0 * cone.depth / greatest_depth});
-      if (size > largest_size) {
+      if (!is_read_from_memory(operand) && cones_[operand].load() > largest_load) {
         largest = operand;
-        largest_size = size;
+        largest_load = cones_[operand].load();
       }
     }
     if (largest != no_node) cut(largest, "one kernel would be too large");
@@ -248,7 +252,7 @@ private:
     }
     do {
       cones_[id] = combine_operands(user);
-    } while (!cones_[id].fits_a_kernel() && cut_largest_operand(user));
+    } while (cones_[id].load() > 1 && cut_largest_operand(user));
     if (shared_[id] && user.prim != Prim::reshape) {
       if (const char* reason = reason_not_to_recompute(id)) cut(id, reason);
     }

@@ -41,6 +41,14 @@ Gemm::Matrix describe(const StridedView& matrices) {
           stored.shape[0] == 1 ? Dim(0) : stored.strides[0]};
 }
 
+std::vector<Dim> dims_of(const Gemm& gemm) {
+  std::vector<Dim> dims = {gemm.m, gemm.n, gemm.k, gemm.batch_count};
+  for (const Gemm::Matrix* matrix : {&gemm.a, &gemm.b, &gemm.c}) {
+    dims.insert(dims.end(), {matrix->offset, matrix->leading, matrix->batch_stride});
+  }
+  return dims;
+}
+
 /// Where all of a batch shares B, one tall product does the work of many small ones.
 void fold_batch_into_rows(StridedView& a, StridedView& b, StridedView& c) {
   if (b.strides[0] != 0) return;
@@ -177,8 +185,10 @@ private:
     }
     Node& node = graph_.nodes[matmul];
     node.operands = {a.buffer, b.buffer};
-    return {node.dtype, c.shape[1],       c.shape[2],       a.view.shape[2],
-            c.shape[0], describe(a.view), describe(b.view), describe(c)};
+    Gemm gemm{node.dtype, c.shape[1],       c.shape[2],       a.view.shape[2],
+              c.shape[0], describe(a.view), describe(b.view), describe(c)};
+    node.dims = dims_of(gemm);
+    return gemm;
   }
 
   Graph& graph_;

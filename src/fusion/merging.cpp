@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "fusion/cost_model.h"
+#include "fusion/kernel_limits.h"
 
 namespace graphc {
 namespace {
@@ -11,7 +12,6 @@ namespace {
 using Vertex = ClusterGraph::Vertex;
 
 // These bound a kernel's registers, its parameters and its compile time.
-constexpr size_t most_inputs = 48;
 constexpr size_t most_tasks = 32;
 constexpr size_t most_members = 600;
 constexpr int most_reductions = 8;
@@ -25,6 +25,7 @@ struct Domain {
   int reductions = 0;
   size_t members = 0;
   std::vector<TaskId> tasks;
+  std::set<Dim> sizes;
 
   /// A group with reductions has work for each element, and work for each row.
   bool admits(const Domain& other) const {
@@ -91,6 +92,9 @@ private:
     domain.elements = element_count(root_of(domain.tasks[0]).shape);
     for (const TaskId task : domain.tasks) {
       domain.members += tasks_.all[task].members.size();
+      for (const NodeId member : tasks_.all[task].members) {
+        collect_sizes(graph_.nodes[member], domain.sizes);
+      }
       if (tasks_.all[task].kind != Task::Kind::reduction) continue;
       domain.split = split_of_reduction(root_of(task), graph_.nodes);
       domain.elements = domain.split->row_count() * domain.split->row_length();
@@ -159,8 +163,9 @@ private:
     }
     std::sort(inputs.begin(), inputs.end());
     const auto distinct = std::unique(inputs.begin(), inputs.end()) - inputs.begin();
-    return static_cast<size_t>(distinct) > most_inputs ? "one kernel would have too many inputs"
-                                                       : nullptr;
+    return static_cast<size_t>(distinct) > most_kernel_inputs
+               ? "one kernel would have too many inputs"
+               : nullptr;
   }
 
   /// Merges two sets, or says why not.
@@ -177,7 +182,9 @@ private:
     if (!main.admits(other)) {
       return other.split ? "they reduce over different axes" : "their numbers of elements differ";
     }
-    if (main.tasks.size() + other.tasks.size() > most_tasks ||
+    std::set<Dim> sizes = main.sizes;
+    sizes.insert(other.sizes.begin(), other.sizes.end());
+    if (main.tasks.size() + other.tasks.size() > most_tasks || sizes.size() > most_kernel_sizes ||
         main.members + other.members > most_members ||
         main.reductions + other.reductions > most_reductions) {
       return "one kernel would be too large";
@@ -188,6 +195,7 @@ private:
     Domain merged = main;
     merged.reductions += other.reductions;
     merged.members += other.members;
+    merged.sizes = std::move(sizes);
     merged.tasks.insert(merged.tasks.end(), other.tasks.begin(), other.tasks.end());
     domains_[a] = domains_[b] = {};
     domains_[clusters_.sets().merge(a, b)] = std::move(merged);

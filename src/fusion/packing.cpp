@@ -6,6 +6,7 @@
 #include <set>
 #include <tuple>
 
+#include "fusion/kernel_limits.h"
 #include "kernel/target.h"
 
 namespace graphc {
@@ -34,13 +35,7 @@ Load load_of(const Graph& graph, const Tasks& tasks, const Cluster& group) {
     load.members += task.members.size();
     tensors.insert(task.roots[0]);
     for (const Read& read : task.reads) tensors.insert(read.node);
-    for (const NodeId member : task.members) {
-      const Node& node = graph.nodes[member];
-      for (const auto* dims : {&node.shape, &node.dims}) {
-        std::copy_if(dims->begin(), dims->end(), std::inserter(sizes, sizes.end()),
-                     [](const Dim& dim) { return !dim.is_constant(); });
-      }
-    }
+    for (const NodeId member : task.members) collect_sizes(graph.nodes[member], sizes);
   }
   // A size is passed itself, and as a multiplier and a shift for a few products that it is in.
   load.parameter_bytes = static_cast<int>(8 * tensors.size() + 64 * sizes.size());

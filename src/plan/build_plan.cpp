@@ -22,11 +22,7 @@ public:
   void append(Step step) {
     const std::vector<Symbol> binds = step.binds;
     steps_.push_back(std::move(step));
-    bind(binds);
-  }
-
-  void bind(const std::vector<Symbol>& symbols) {
-    for (const Symbol symbol : symbols) constraints_.bind(symbol);
+    for (const Symbol symbol : binds) constraints_.bind(symbol);
     check_due();
   }
 
@@ -139,15 +135,15 @@ private:
 
   /// The ops that the nodes compute. Constants and views are part of no kernel's work.
   std::vector<int32_t> ops_of(const Unit& unit) const {
+    const std::set<NodeId> stored(unit.outputs.begin(), unit.outputs.end());
+    std::set<int32_t> seen;
     std::vector<int32_t> ops;
     for (const NodeId id : unit.members) {
       const Node& node = graph_.nodes[id];
       const bool is_free = node.prim == Prim::reshape || node.prim == Prim::broadcast ||
                            node.prim == Prim::constant || node.prim == Prim::size;
-      const bool is_stored =
-          std::find(unit.outputs.begin(), unit.outputs.end(), id) != unit.outputs.end();
-      if (node.source >= 0 && (!is_free || is_stored) &&
-          std::find(ops.begin(), ops.end(), node.source) == ops.end()) {
+      if (node.source >= 0 && (!is_free || stored.contains(id)) &&
+          seen.insert(node.source).second) {
         ops.push_back(node.source);
       }
     }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "codegen/generate.h"
+#include "kernel/target.h"
 #include "programs/programs.h"
 #include "runtime/device/emulator_device.h"
 #include "runtime/executor.h"
@@ -147,4 +149,27 @@ TEST_CASE("a sum of thousands of inputs is cut to fit the parameter space") {
   executor.set_inputs(std::vector(count, floats({1, 2, 3, 4, 5})));
   CHECK(values_of(executor.run()[0]).back() == 5 * count);
   CHECK(executor.plan().groups.size() <= 3);
+}
+
+TEST_CASE("hundreds of unknown dims are cut to fit the parameter space") {
+  TestProgram program;
+  std::vector<Value> parts;
+  for (int i = 0; i < 32; ++i) {
+    Value x = transpose(program.input("x", shape_for(program, {2, 2, 2, 2}, true)), {0, 2, 1, 3});
+    for (int axis = 1; axis < 4; ++axis) x = slice(x, axis, 1, x.dim(axis) - 1);
+    parts.push_back(reshape(x, {element_count(x.shape())}));
+  }
+  program.output(concat(parts, 0));
+
+  const Plan plan = program.planned().plan;
+  for (const PlanGroup& group : plan.groups) {
+    const Function& function = group.key.function;
+    const CompiledKernel kernel = generate_kernel(group.key, {});
+    for (const Variant& variant : kernel.variants) {
+      // Alignment may widen any parameter to 8 bytes.
+      const size_t count =
+          function.inputs.size() + function.outputs.size() + variant.scalars.size();
+      CHECK(8 * count <= target::max_parameter_bytes);
+    }
+  }
 }

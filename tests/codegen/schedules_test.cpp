@@ -159,3 +159,40 @@ TEST_CASE("int8 arithmetic keeps its sign after a vector load") {
   program.output(binary(Prim::shr, x + x, 1) + x / 4);
   CHECK(Runner(program)({tensor_of(DType::i8, {64}, {-20})}) == std::vector<double>(64, -25));
 }
+
+TEST_CASE("a sum of squared distances from a given centre is infinite if an element is") {
+  TestProgram program;
+  const Value x = program.input("x", {2, 4});
+  const Value distance = x - program.input("centre", {2, 1});
+  program.output(reduce(Prim::reduce_sum, distance * distance, {1}, false));
+  const Tensor elements = tensor_of(DType::f32, {2, 4}, {INFINITY, 1, 1, 1, 2, 2, 2, 2});
+  CHECK(Runner(program)({elements, tensor_of(DType::f32, {2, 1}, {0})}) ==
+        std::vector<double>{INFINITY, 16});
+}
+
+TEST_CASE("a long chain of transposes that do not compose is one correct kernel") {
+  const std::vector<Shape> shapes = {{6, 5, 7}, {10, 3, 7}, {7, 2, 15}, {3, 14, 5}};
+  const std::vector<std::vector<int64_t>> orders = {{1, 0, 2}, {2, 1, 0}, {0, 2, 1}};
+  TestProgram program;
+  Value x = program.input("x", {210});
+  for (size_t i = 0; i < 60; ++i) x = transpose(reshape(x, shapes[i % 4]), orders[i % 3]);
+  program.output(x);
+  CHECK(program.planned().plan.groups.size() == 1);
+  CHECK(verified_kind(program) == "elementwise");
+}
+
+TEST_CASE("a product of a slice waits for the tensor that says where the slice starts") {
+  TestProgram program;
+  const Value x = program.input("x", {3, 2});
+  const Value w = program.input("w", {2, 1});
+  const Dim row = program.builder().contents(program.input("row", {1}, DType::i64))[0];
+  program.output(matmul(slice(x, 0, row, 1), w));
+  Runner run(program);
+  CHECK(run.plan().groups.empty());
+  const auto product_of_row = [&](double number) {
+    return run({tensor_of(DType::f32, {3, 2}, {1, 2, 3, 4, 5, 6}),
+                tensor_of(DType::f32, {2, 1}, {10, 1}), tensor_of(DType::i64, {1}, {number})});
+  };
+  CHECK(product_of_row(2) == std::vector<double>{56});
+  CHECK_THROWS_AS(product_of_row(3), InputError);
+}

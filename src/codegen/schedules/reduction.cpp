@@ -52,9 +52,14 @@ Passes plan_passes(const Function& function, const AxisSplit& split, bool stream
     const Node& node = function.nodes[id];
     for (const NodeId operand : node.operands) ready[id] = std::max(ready[id], ready[operand]);
     if (!is_shared_reduction(node, function.nodes)) continue;
-    const Accumulator accumulator(function, static_cast<NodeId>(id), split, streamed);
+    Accumulator accumulator(function, static_cast<NodeId>(id), split, streamed);
     size_t pass = ready[accumulator.element()];
-    if (accumulator.centre() != no_node) pass = std::max(pass + 1, ready[accumulator.centre()]) - 1;
+    if (accumulator.centre() != no_node && ready[accumulator.centre()] > pass) {
+      pass = ready[accumulator.centre()] - 1;
+    } else {
+      // An early sum would save no pass here, and would turn an infinite sum of squares into NaN.
+      accumulator = Accumulator(function, static_cast<NodeId>(id), split, false);
+    }
     reach(pass);
     passes.accumulators[pass].push_back(accumulator);
     ready[id] = pass + 1;
