@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/sort_unique.h"
+
 namespace graphc {
 
 ClusterGraph::ClusterGraph(const Tasks& tasks, std::vector<Cluster> clusters)
@@ -18,8 +20,7 @@ std::vector<ClusterGraph::Vertex> ClusterGraph::predecessors(Vertex vertex) cons
       if (vertex_of(before) != vertex) found.push_back(vertex_of(before));
     }
   }
-  std::sort(found.begin(), found.end());
-  found.erase(std::unique(found.begin(), found.end()), found.end());
+  sort_unique(found);
   return found;
 }
 

@@ -10,6 +10,7 @@
 #include "fusion/split_reductions.h"
 #include "fusion/stored_constants.h"
 #include "fusion/subgraphs.h"
+#include "support/sort_unique.h"
 
 namespace graphc {
 namespace {
@@ -49,9 +50,8 @@ Unit make_unit(const Tasks& tasks, const Cluster& group, const LiveOrder& order,
     std::copy_if(task.roots.begin(), task.roots.end(), std::back_inserter(unit.outputs),
                  [&](NodeId root) { return escapes[root]; });
   }
-  std::sort(unit.members.begin(), unit.members.end(),
-            [&](NodeId a, NodeId b) { return order.position[a] < order.position[b]; });
-  unit.members.erase(std::unique(unit.members.begin(), unit.members.end()), unit.members.end());
+  sort_unique(unit.members,
+              [&](NodeId a, NodeId b) { return order.position[a] < order.position[b]; });
   return unit;
 }
 

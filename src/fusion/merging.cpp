@@ -5,6 +5,7 @@
 
 #include "fusion/cost_model.h"
 #include "fusion/kernel_limits.h"
+#include "support/sort_unique.h"
 
 namespace graphc {
 namespace {
@@ -161,11 +162,8 @@ private:
         }
       }
     }
-    std::sort(inputs.begin(), inputs.end());
-    const auto distinct = std::unique(inputs.begin(), inputs.end()) - inputs.begin();
-    return static_cast<size_t>(distinct) > most_kernel_inputs
-               ? "one kernel would have too many inputs"
-               : nullptr;
+    sort_unique(inputs);
+    return inputs.size() > most_kernel_inputs ? "one kernel would have too many inputs" : nullptr;
   }
 
   /// Merges two sets, or says why not.

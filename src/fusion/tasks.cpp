@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "support/sort_unique.h"
+
 namespace graphc {
 namespace {
-
-template <typename T>
-void sort_unique(std::vector<T>& items) {
-  std::sort(items.begin(), items.end());
-  items.erase(std::unique(items.begin(), items.end()), items.end());
-}
 
 class TaskMaker {
 public:

@@ -2,6 +2,7 @@
 
 #include "graph/builder_state.h"
 #include "support/error.h"
+#include "support/sort_unique.h"
 
 namespace graphc {
 namespace {
@@ -84,8 +85,7 @@ Dim Builder::define_symbol(Constraint::Kind kind, const Dim& left, const Dim& ri
       binders.insert(binders.end(), found->second.begin(), found->second.end());
     }
   }
-  std::sort(binders.begin(), binders.end());
-  binders.erase(std::unique(binders.begin(), binders.end()), binders.end());
+  sort_unique(binders);
   if (!binders.empty()) graph_.binders[symbol] = std::move(binders);
   return Dim::of(symbol);
 }
