@@ -150,7 +150,10 @@ private:
       for (const TaskId task : domains_[set].tasks) {
         for (const Read& read : tasks_.all[task].reads) {
           const TaskId producer = tasks_.of_node[read.node];
-          const Vertex source = producer < 0 ? -1 : set_of(producer);
+          // A task of an enclosing block may come later in the order, and be in no set yet.
+          const bool is_local =
+              producer >= 0 && tasks_.all[producer].block == tasks_.all[task].block;
+          const Vertex source = is_local ? set_of(producer) : -1;
           if (source != a && source != b) {
             inputs.push_back(read.node);
           } else if (source != set && is_switched_off(producer, task)) {

@@ -77,6 +77,27 @@ TEST_CASE("siblings of different sizes run side by side") {
   CHECK(launches(program, {.side_by_side = false}) == 3);
 }
 
+TEST_CASE("siblings in a branch merge although the outer group that they read is placed later") {
+  TestProgram program;
+  Builder& builder = program.builder();
+  const Value condition = program.input("condition", {}, DType::boolean);
+  const Value early = unary(Prim::exp, program.input("x", {64, 64}));
+  Value late = early;
+  for (int i = 0; i < 20; ++i) late = unary(Prim::sin, late) + unary(Prim::cos, late);
+
+  Call arms{"if"};
+  arms.blocks.push_back(builder.open_block());
+  builder.close_block({early + 1.0, early * 2.0});
+  arms.blocks.push_back(builder.open_block());
+  builder.close_block({late, late});
+  const ResultType type = ResultType::of(DType::f32, {64, 64});
+  for (const Value result : builder.step(Prim::branch, arms, {condition}, {type, type})) {
+    program.output(result);
+  }
+  CHECK(launches(program) == 1);
+  CHECK(steps_of(program, Step::Kind::branch).at(0).blocks[0].steps.size() == 1);
+}
+
 TEST_CASE("only a reduction that cannot fill the GPU, and is not spread again, is split") {
   const auto launches_for = [](const Shape& shape, bool is_spread) {
     TestProgram program;
