@@ -27,11 +27,7 @@ public:
   void value(double number);
   template <std::integral Integer>
   void value(Integer number) {
-    if constexpr (std::same_as<Integer, bool>) {
-      token(number ? "true" : "false");
-    } else {
-      token(std::to_string(number));
-    }
+    token(!std::same_as<Integer, bool> ? std::to_string(number) : number ? "true" : "false");
   }
   template <typename Element>
   void value(const std::vector<Element>& elements) {

@@ -22,7 +22,7 @@ Sample random_expression(std::mt19937& random, const std::vector<Sample>& leaves
   const Sample a = random_expression(random, leaves, depth - 1);
   const Sample b = random_expression(random, leaves, static_cast<int>(random() % depth));
   // Divisors are positive constants or sizes, as they are in shapes and kernels.
-  const Sample divisor = leaves[random() % 7];
+  const Sample& divisor = leaves[random() % 7];
   switch (random() % 8) {
     case 0: return {a.dim - b.dim, a.value - b.value};
     case 1: return {a.dim * divisor.dim + b.dim, a.value * divisor.value + b.value};
