@@ -93,7 +93,8 @@ bool Specialization::assume_aligned() {
     if (scale == 1) continue;
     const Symbol symbol = term.factors.back()->symbol;
     add_condition(Constraint::Kind::equal, mod(Dim::of(symbol), scale), 0);
-    scales_[symbol] = scale;
+    // An earlier output may have scaled the same symbol by less.
+    scales_.try_emplace(symbol, 1).first->second *= scale;
     replace(symbol, Dim::of(symbol) * scale);
   }
   return !scales_.empty();

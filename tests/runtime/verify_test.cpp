@@ -132,6 +132,16 @@ TEST_CASE("verify says which variants the sizes did not let it reach") {
   CHECK_FALSE(verdict.variants_not_reached.empty());
 }
 
+TEST_CASE("outputs may need different multiples of one symbol to fill their vectors") {
+  BuiltPlan built =
+      plan_of_key(parse_key("%0 = input : uint8[S0]\n%1 = concat %0 %0 axes=[0] : uint8[2*S0]\n"
+                            "%2 = bit_not %0 : uint8[S0]\nreturn %1 %2\n"));
+  compile_plan(built.plan, Nvrtc());
+  const KernelVerdict verdict = verify(built);
+  CHECK_FALSE(verdict.failure);
+  CHECK(verdict.variants_not_reached.empty());
+}
+
 TEST_CASE("the size search satisfies a feature pyramid's constraints, or says that it cannot") {
   const Key key = parse_key("%0 = input : float32[S0]\n%1 = neg %0 : float32[S0]\nreturn %1\n");
   const Step launch{.symbols = {parse_dim("S0")}};
