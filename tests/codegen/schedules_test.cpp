@@ -170,6 +170,14 @@ TEST_CASE("a sum of squared distances from a given centre is infinite if an elem
         std::vector<double>{INFINITY, 16});
 }
 
+TEST_CASE("a streamed sum of squared distances from the maximum is infinite if an element is") {
+  TestProgram program;
+  const Value x = program.input("x", {1, 65536});
+  const Value distance = x - reduce(Prim::reduce_max, x, {1}, true);
+  program.output(reduce(Prim::reduce_sum, distance * distance, {1}, false));
+  CHECK(Runner(program)({tensor_of(DType::f32, {1, 65536}, {-INFINITY, 1})})[0] == INFINITY);
+}
+
 TEST_CASE("a long chain of transposes that do not compose is one correct kernel") {
   const std::vector<Shape> shapes = {{6, 5, 7}, {10, 3, 7}, {7, 2, 15}, {3, 14, 5}};
   const std::vector<std::vector<int64_t>> orders = {{1, 0, 2}, {2, 1, 0}, {0, 2, 1}};

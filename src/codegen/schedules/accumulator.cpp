@@ -13,6 +13,19 @@ const Node& without_reshapes(const Function& function, NodeId id) {
   return function.nodes[id];
 }
 
+/// Whether `centre` is a multiple of the sum of `elements`. An infinite element then makes the
+/// squared distances NaN, as it does Welford's update; from another centre they would be infinite.
+bool is_scaled_sum(const Function& function, NodeId centre, NodeId elements) {
+  const Node* node = &without_reshapes(function, centre);
+  while (node->prim == Prim::cast || node->prim == Prim::mul || node->prim == Prim::div) {
+    const bool factor_is_first =
+        node->prim == Prim::mul && function.nodes[node->operands[0]].prim == Prim::constant;
+    node = &without_reshapes(function, node->operands[factor_is_first ? 1 : 0]);
+  }
+  return node->prim == Prim::reduce_sum &&
+         &without_reshapes(function, node->operands[0]) == &without_reshapes(function, elements);
+}
+
 }  // namespace
 
 Accumulator::Accumulator(const Function& function, NodeId reduction, const AxisSplit& split,
@@ -29,6 +42,7 @@ Accumulator::Accumulator(const Function& function, NodeId reduction, const AxisS
   if (difference.prim != Prim::sub) return;
   const Node& spread = without_reshapes(function, difference.operands[1]);
   if (spread.prim != Prim::broadcast || split_of_broadcast(spread, function.nodes) != split) return;
+  if (is_square && !is_scaled_sum(function, spread.operands[0], difference.operands[0])) return;
 
   kind_ = is_square ? Kind::squares : Kind::exponentials;
   element_ = difference.operands[0];

@@ -57,7 +57,7 @@ Passes plan_passes(const Function& function, const AxisSplit& split, bool stream
     if (accumulator.centre() != no_node && ready[accumulator.centre()] > pass) {
       pass = ready[accumulator.centre()] - 1;
     } else {
-      // An early sum would save no pass here, and would turn an infinite sum of squares into NaN.
+      // An early sum would save no pass here.
       accumulator = Accumulator(function, static_cast<NodeId>(id), split, false);
     }
     reach(pass);
