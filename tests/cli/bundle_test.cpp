@@ -32,7 +32,7 @@ TEST_CASE("a bundle has the same bytes uncached, cold and warm, from anywhere") 
   CHECK(space.output({"diff", "cold", "uncached/plan.json"}) == "The bundles are identical.\n");
 }
 
-TEST_CASE("-o replaces its own old files and keeps all others") {
+TEST_CASE("the flag -o replaces its own old files and keeps all others") {
   const Workspace space;
   space.output({"compile", space.save(add_relu()), "-o", "fresh"});
   auto expected = files_below(space.path("fresh"));
@@ -48,7 +48,7 @@ TEST_CASE("-o replaces its own old files and keeps all others") {
   CHECK(space.shell("find . -name '*staging*'").out.empty());
 }
 
-TEST_CASE("-o takes the working folder, and a link to a folder") {
+TEST_CASE("the flag -o takes the working folder, and a link to a folder") {
   const Workspace space;
   const ProcessResult result = space.shell(
       "set -e; mkdir here there; ln -s there link; graphc compile " + space.save(add_relu()) +
@@ -56,7 +56,7 @@ TEST_CASE("-o takes the working folder, and a link to a folder") {
   CHECK(result.exit_code == 0);
 }
 
-TEST_CASE("-o leaves a file, and someone else's plan.json, as they are") {
+TEST_CASE("the flag -o leaves a file, and someone else's plan.json, as they are") {
   const Workspace space;
   fs::create_directory(space.path("theirs"));
   for (const char* file : {"theirs/plan.json", "file"}) {
@@ -120,8 +120,9 @@ TEST_CASE("a version-1 bundle still opens, and gives its program's numbers") {
   const std::string fixture = source_path("tests/cli/version_1");
   for (const Words& sizes : {Words{"--shape", "x=5,8", "--shape", "y=5,8", "--seed", "1"},
                              Words{"--shape", "x=300,8", "--shape", "y=1,8", "--seed", "2"}}) {
-    CHECK(all_close(space.numbers(fixture + "/bundle", sizes),
-                    space.numbers(fixture + "/program.json", sizes + Words{"--device", "reference"})));
+    CHECK(all_close(
+        space.numbers(fixture + "/bundle", sizes),
+        space.numbers(fixture + "/program.json", sizes + Words{"--device", "reference"})));
   }
   CHECK_THAT(space.output({"viz", fixture + "/bundle"}), contains("while"));
   CHECK(space.run({"diff", fixture + "/bundle", fixture + "/bundle"}).exit_code == 0);

@@ -45,7 +45,7 @@ TEST_CASE("the shell completes commands, flags and choices") {
   CHECK(completions(space, "compile sam").empty());  // Left to the shell's file names.
 }
 
-TEST_CASE("--version shows the build, NVRTC and the formats, even without NVRTC") {
+TEST_CASE("the flag --version shows the build, NVRTC and the formats, even without NVRTC") {
   const Workspace space;
   CHECK_THAT(space.output({"--version"}),
              contains("(build ") && contains("NVRTC 1") && contains("bundle 1"));
@@ -112,15 +112,15 @@ TEST_CASE("colour and progress appear only on a terminal") {
   CHECK(on_terminal(space, compile + " --quiet --deny-ops typo").empty());
 }
 
-TEST_CASE("--quiet keeps results and errors") {
+TEST_CASE("the flag --quiet keeps results and errors") {
   const Workspace space;
   CHECK(space.report({"-q", "compile", space.save(add_relu())})["launches"].integer() == 1);
   CHECK_THAT(space.run({"compile", "absent", "-q"}).err, contains("error"));
 }
 
 TEST_CASE("a closed pipe ends graphc quietly") {
-  const ProcessResult result = Workspace().shell(
-      "set -o pipefail; graphc viz '" + sample("llama") + "' --detail | head -n 1");
+  const ProcessResult result = Workspace().shell("set -o pipefail; graphc viz '" + sample("llama") +
+                                                 "' --detail | head -n 1");
   CHECK(result.exit_code == 0);
   CHECK(result.out == "digraph program {\n");
   CHECK(result.err.empty());

@@ -53,7 +53,8 @@ TEST_CASE("bare viz draws the last compiled program, as a bundle and the file ar
   CHECK(space.output({"viz", "--detail"}) == mlp);
 }
 
-TEST_CASE("--fold draws repeated layers once, and --detail opens groups and shows parameters") {
+TEST_CASE(
+    "the flag --fold draws repeated layers once, and --detail opens groups and shows parameters") {
   const Workspace space;
   const Words viz = {"viz", sample("llama")};
   const std::string plain = space.output(viz);
@@ -80,7 +81,7 @@ TEST_CASE("a training step's long edges become tags, whose numbers lead to their
   CHECK_THAT(space.output({"viz", sample("resnet")}), !contains("from #"));
 }
 
-TEST_CASE("--key draws one group") {
+TEST_CASE("the flag --key draws one group") {
   const Workspace space;
   const std::string digest = *space.keys(add_relu()).begin();
   const std::string dot =
@@ -91,7 +92,7 @@ TEST_CASE("--key draws one group") {
   CHECK(space.run({"viz", "model.json", "--key", "xyz"}).exit_code == 2);
 }
 
-TEST_CASE("-o renders by the file's ending, with the key as a tooltip") {
+TEST_CASE("the flag -o renders by the file's ending, with the key as a tooltip") {
   const Workspace space;
   for (const char* file : {"a.svg", "b.svg", "a.png", "a.dot"}) {
     CHECK(space.output({"viz", sample("mlp"), "--dot", "-o", file}).empty());
