@@ -47,7 +47,8 @@ void collect_arguments(const CLI::App& app, const Command& command, Arguments& a
       if (value.empty() && !flag.may_be_empty) {
         throw InputError("{} needs a value", flag.name());
       }
-      if (!flag.choices.empty() && std::count(flag.choices.begin(), flag.choices.end(), value) == 0) {
+      if (!flag.choices.empty() &&
+          std::count(flag.choices.begin(), flag.choices.end(), value) == 0) {
         throw InputError("{} takes {}, not '{}'", flag.name(), join(flag.choices, " or "),
                          printable(value));
       }

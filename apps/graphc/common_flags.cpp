@@ -47,7 +47,10 @@ Flags cache_location_flags() {
       {cache_dir_flag(),
        {"--cache-max-size", "SIZE", "Such as 500M. Default: GRAPHC_CACHE_MAX_SIZE, else 5G"},
        {"--cache-read-only", "", "Never write to the cache. Also GRAPHC_CACHE_READ_ONLY=1"},
-       {.names = "--remote-cache", .value = "URL", .help = "An HTTP(S) cache to share. Also GRAPHC_REMOTE_CACHE", .may_be_empty = true}});
+       {.names = "--remote-cache",
+        .value = "URL",
+        .help = "An HTTP(S) cache to share. Also GRAPHC_REMOTE_CACHE",
+        .may_be_empty = true}});
 }
 
 Flags build_flags() {
@@ -60,11 +63,13 @@ Flags build_flags() {
       {.names = "--allow-ops",
        .value = "OPS",
        .help = "Fuse only these, as in 'add;relu'. Also FLAGS_allow_cinn_ops",
-       .repeatable = true, .may_be_empty = true},
+       .repeatable = true,
+       .may_be_empty = true},
       {.names = "--deny-ops",
        .value = "OPS",
        .help = "Leave these out. Also FLAGS_deny_cinn_ops",
-       .repeatable = true, .may_be_empty = true},
+       .repeatable = true,
+       .may_be_empty = true},
       {.names = "--eligible",
        .value = "SET",
        .help = "cinn also leaves out what CINN's built-in deny list does. Default: all",

@@ -1,6 +1,7 @@
+#include "driver/compile.h"
+
 #include "commands.h"
 #include "common_flags.h"
-#include "driver/compile.h"
 #include "driver/reports/compile_report.h"
 #include "plan/bundle.h"
 
@@ -10,8 +11,8 @@ namespace {
 ExitCode compile(Invocation& call) {
   const ModelFile file = open_model_argument(call);
   const bool writes_bundle = call.arguments.has("--output");
-  const CompiledProgram program = compile_program(file, call.options, call.log,
-                                                  writes_bundle ? Wanted::plan : Wanted::summary);
+  const CompiledProgram program =
+      compile_program(file, call.options, call.log, writes_bundle ? Wanted::plan : Wanted::summary);
   if (writes_bundle) {
     const PassTimer timer(call.log, "write the bundle");
     write_bundle(program.plan, call.arguments.text("--output"));

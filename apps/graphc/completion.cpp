@@ -58,7 +58,8 @@ ExitCode completion(Invocation& call) {
   const Command root = root_command();
   Script script;
   add_command(root, root.name, {}, script);
-  if (call.arguments.text("SHELL") == "zsh") call.print("autoload -U bashcompinit && bashcompinit\n");
+  if (call.arguments.text("SHELL") == "zsh")
+    call.print("autoload -U bashcompinit && bashcompinit\n");
   call.print(fmt::format(bash_function, fmt::arg("paths", join(script.paths, " | ")),
                          fmt::arg("cases", script.cases)));
   return ExitCode::success;

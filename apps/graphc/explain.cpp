@@ -6,7 +6,8 @@ namespace graphc::cli {
 namespace {
 
 ExitCode explain(Invocation& call) {
-  const Explanation explanation = explain_program(open_model_argument(call), call.options, call.log);
+  const Explanation explanation =
+      explain_program(open_model_argument(call), call.options, call.log);
   call.print(call.wants_json() ? explanation_json(explanation)
                                : explanation_text(explanation, call.terminal.style()));
   return ExitCode::success;

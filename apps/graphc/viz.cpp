@@ -27,9 +27,10 @@ Plan plan_to_draw(Invocation& call) {
 ExitCode viz(Invocation& call) {
   const Arguments& arguments = call.arguments;
   const Plan plan = plan_to_draw(call);
-  const Drawing drawing = arguments.has("--key")
-                              ? draw_key(plan, arguments.text("--key"))
-                              : draw_plan(plan, {arguments.has("--detail"), arguments.has("--fold")});
+  const Drawing drawing =
+      arguments.has("--key")
+          ? draw_key(plan, arguments.text("--key"))
+          : draw_plan(plan, {arguments.has("--detail"), arguments.has("--fold")});
   if (const std::string path = arguments.text("--output", "-"); path != "-") {
     save_picture(drawing, path);
   } else {

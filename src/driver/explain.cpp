@@ -73,11 +73,10 @@ Explanation explain_program(const ModelFile& file, const Options& options, Build
   BuiltPlan built = plan_program(file, options, log).built;
   Plan& plan = built.plan;
   plan.architectures = options.architectures;
-  Explanation explanation{
-      .left_out = left_out_ops(plan, options.strategy.filter),
-      .refused_merges = refused_merges(built),
-      .cache_enabled = options.cache.enabled,
-      .kernel_count = std::ssize(plan.groups) * std::ssize(plan.architectures)};
+  Explanation explanation{.left_out = left_out_ops(plan, options.strategy.filter),
+                          .refused_merges = refused_merges(built),
+                          .cache_enabled = options.cache.enabled,
+                          .kernel_count = std::ssize(plan.groups) * std::ssize(plan.architectures)};
   if (!options.cache.enabled) return explanation;
 
   const PassTimer timer(log, "search the cache");

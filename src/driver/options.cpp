@@ -7,9 +7,9 @@
 namespace graphc {
 
 std::string describe_build(const Options& options) {
-  std::string text = fmt::format("arch {}\nfast_math {}\nblock_size {}\n",
-                                 join(options.architectures, " "), options.strategy.fast_math,
-                                 options.strategy.block_size);
+  std::string text =
+      fmt::format("arch {}\nfast_math {}\nblock_size {}\n", join(options.architectures, " "),
+                  options.strategy.fast_math, options.strategy.block_size);
   for (const ShapeOverride& shape : options.shapes) {
     text += fmt::format("shape {}={}\n", printable(shape.input), printable(join(shape.dims, ",")));
   }

@@ -9,7 +9,8 @@ namespace {
 
 using Bytes = std::optional<PlanStatistics::Bytes>;
 
-std::vector<ProgramSummary::Value> values_of(const Plan& plan, const std::vector<NamedView>& views) {
+std::vector<ProgramSummary::Value> values_of(const Plan& plan,
+                                             const std::vector<NamedView>& views) {
   std::vector<ProgramSummary::Value> values;
   for (const auto& [name, view] : views) {
     values.push_back({name, std::string(dtype_name(plan.buffers[view.buffer].dtype)), view.shape});

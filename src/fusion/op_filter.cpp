@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-
 #include "support/text.h"
 
 namespace graphc {
@@ -12,10 +11,10 @@ namespace {
 /// too, but a missing comma makes it take both.
 bool denied_by_cinn(const std::string& name) {
   static const std::set<std::string> names = {
-      "arange",       "argmax",      "argmin",  "argsort",   "assign_value",     "conv2d",
-      "conv2d_grad",  "dropout",     "one_hot", "embedding", "embedding_grad",   "matmul",
-      "matmul_grad",  "pool2d",      "pool3d",  "randint",   "depthwise_conv2d", "softmax",
-      "pool2d_grad",  "depthwise_conv2d_grad"};
+      "arange",         "argmax",           "argmin",      "argsort",     "assign_value",
+      "conv2d",         "conv2d_grad",      "dropout",     "one_hot",     "embedding",
+      "embedding_grad", "matmul",           "matmul_grad", "pool2d",      "pool3d",
+      "randint",        "depthwise_conv2d", "softmax",     "pool2d_grad", "depthwise_conv2d_grad"};
   return names.contains(name);
 }
 

@@ -23,8 +23,8 @@ template <typename SomePlan, typename Visit>
 void for_each_kernel_file(SomePlan& plan, const Visit& visit) {
   for (auto& group : plan.groups) {
     for (size_t arch = 0; arch < plan.architectures.size(); ++arch) {
-      const std::string stem = fmt::format("{}/{}.{}", kernel_folder, group.key.digest.hex(),
-                                           plan.architectures[arch]);
+      const std::string stem =
+          fmt::format("{}/{}.{}", kernel_folder, group.key.digest.hex(), plan.architectures[arch]);
       auto& kernel = group.kernels.at(arch);
       visit(stem + ".cu", kernel.source);
       visit(stem + ".ptx", kernel.ptx);
@@ -64,9 +64,10 @@ bool is_bundle(const std::string& path) { return holds_own_plan(folder_of(path))
 Plan read_bundle(const std::string& path, Checksums checksums) {
   const fs::path folder = folder_of(path);
   if (std::error_code ignored; !fs::is_regular_file(folder / plan_file, ignored)) {
-    throw InputError("{}: it is not a bundle: it has no {}. `graphc compile MODEL -o BUNDLE` "
-                     "writes one",
-                     printable(path), plan_file);
+    throw InputError(
+        "{}: it is not a bundle: it has no {}. `graphc compile MODEL -o BUNDLE` "
+        "writes one",
+        printable(path), plan_file);
   }
   const std::string text = read_file(folder / plan_file);
   Plan plan;
@@ -85,9 +86,10 @@ Plan read_bundle(const std::string& path, Checksums checksums) {
   for_each_kernel_file(plan, [&](const std::string& name, std::string& bytes) {
     bytes = read_file(folder / name);
     if (checksums == Checksums::verify && digest_of(bytes).hex() != expected[name]) {
-      throw InputError("{}: it is damaged: its checksum is not the one in {}. Compile the bundle "
-                       "again",
-                       printable((folder / name).string()), plan_file);
+      throw InputError(
+          "{}: it is damaged: its checksum is not the one in {}. Compile the bundle "
+          "again",
+          printable((folder / name).string()), plan_file);
     }
   });
   return plan;

@@ -190,8 +190,9 @@ std::vector<std::pair<std::string, std::string>> field_texts(const Plan& plan) {
 
 void write_kernel_fields(JsonWriter& json, const CompiledKernel& kernel) {
   json.field("kind", kernel.kind);
-  json.key("variants").rows(kernel.variants,
-                            [&](const Variant& variant) { write_variant_fields(json, variant); });
+  json.key("variants").rows(kernel.variants, [&](const Variant& variant) {
+    write_variant_fields(json, variant);
+  });
 }
 
 void write_plan_fields(JsonWriter& json, const Plan& plan) {

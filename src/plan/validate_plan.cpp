@@ -51,7 +51,8 @@ public:
     });
     check_each("buffers", plan_.buffers, [](const Buffer& buffer) { check_shape(buffer.shape); });
     check_each("inputs", plan_.inputs, [&](const NamedView& input) { provide(input.view); });
-    check_each("parameters", plan_.parameters, [&](const NamedView& named) { provide(named.view); });
+    check_each("parameters", plan_.parameters,
+               [&](const NamedView& named) { provide(named.view); });
     check_each("constants", plan_.constants, [&](const PlanConstant& held) { provide(held); });
     if (plan_.generator != no_buffer) write(plan_.generator);
     check_steps(plan_.steps);

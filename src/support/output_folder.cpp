@@ -42,7 +42,8 @@ private:
 class Staging {
 public:
   explicit Staging(fs::path path) : path_(std::move(path)) {
-    while (!try_to_lock()) {}
+    while (!try_to_lock()) {
+    }
   }
   ~Staging() {
     std::error_code ignored;

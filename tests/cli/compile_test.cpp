@@ -69,7 +69,8 @@ TEST_CASE("a warm compile repeats the cold one's report and warnings, and runs n
 TEST_CASE("each architecture gets a row, whatever the order of the flags") {
   const Workspace space;
   const std::string model = space.save(add_relu());
-  const JsonDocument report = space.report({"compile", model, "--arch", "sm_90", "--arch", "sm_80"});
+  const JsonDocument report =
+      space.report({"compile", model, "--arch", "sm_90", "--arch", "sm_80"});
   CHECK(report["kernels"].at(0)["arch"].text() == "sm_80");
   CHECK(report["kernels"].at(1)["arch"].text() == "sm_90");
   CHECK(report["cache"]["misses"].integer() == 2);
@@ -158,8 +159,8 @@ TEST_CASE("every PIR program of the corpus compiles whole for two architectures"
     CHECK(report["ops"]["unfused"].integer() == 0);
     CHECK(report["launches"].integer() > 0);
     for (const JsonValue kernel : report["kernels"]) {
-      const std::string name = std::string(kernel["key"].text()) + "." +
-                               std::string(kernel["arch"].text()) + ".cubin";
+      const std::string name =
+          std::string(kernel["key"].text()) + "." + std::string(kernel["arch"].text()) + ".cubin";
       CHECK(read_file(space.path("out/kernels/" + name)).starts_with("\177ELF"));
     }
     CHECK(space.run({"diff", "out", "out"}).exit_code == 0);

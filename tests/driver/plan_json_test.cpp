@@ -42,7 +42,9 @@ std::string varied_plan_text() {
   const PirWriter::Value product = pir.op("matmul", {x, pir.input("w", {4, 4})});
   const PirWriter::Value chosen = pir.branch(
       pir.input("c", {1}, "bool"), [&] { return pir.op("sin", {product}); },
-      [&] { return pir.op("mystery", {x}, {{"sizes", std::vector<int64_t>{1, 2}}}); });
+      [&] {
+        return pir.op("mystery", {x}, {{"sizes", std::vector<int64_t>{1, 2}}});
+      });
   pir.output(pir.op("add", {chosen, pir.input("y", {-1, 4})}));
   pir.output(pir.integers({3, 5}));
   return plan_to_json(plan_of({"varied.json", pir.text()}, {.denied = {"sin"}}));
@@ -108,7 +110,9 @@ TEST_CASE("the JSON writer gives rows a line each, and only valid UTF-8") {
   CHECK(write_json([](JsonWriter& json) {
           json.field("bad", "caf\xe9");
           json.field("nan", NAN);
-          json.key("rows").rows(std::vector{1, 2}, [&](int n) { json.field("n", std::vector{n, n}); });
+          json.key("rows").rows(std::vector{1, 2}, [&](int n) {
+            json.field("n", std::vector{n, n});
+          });
           json.key("none").rows(std::vector<int>{}, [](int) {});
         }) == R"({
   "bad": "caf\\xe9",

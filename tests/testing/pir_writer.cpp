@@ -37,7 +37,8 @@ std::string encode(const std::vector<Element>& values) {
 std::string encode_attributes(const PirWriter::NamedAttributes& attributes) {
   std::vector<std::string> entries;
   for (const auto& [name, attribute] : attributes) {
-    const std::string encoded = std::visit([](const auto& held) { return encode(held); }, attribute);
+    const std::string encoded =
+        std::visit([](const auto& held) { return encode(held); }, attribute);
     entries.push_back(fmt::format(R"({{"AT":{},"N":"{}"}})", encoded, name));
   }
   return join(entries, ",");

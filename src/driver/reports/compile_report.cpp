@@ -89,7 +89,8 @@ std::string kernel_table(const ProgramSummary& summary, const Style& style) {
                          printable(kernel.kind), width, describe_ops(kernel.ops, most_ops));
   }
   if (kernels.size() > most_rows) {
-    table += style.faint(fmt::format("  and {} more; --json lists all", kernels.size() - most_rows));
+    table +=
+        style.faint(fmt::format("  and {} more; --json lists all", kernels.size() - most_rows));
     table += '\n';
   }
   return table;
@@ -101,9 +102,9 @@ std::string compile_text(const CompiledProgram& program, const std::string& labe
                          const Options& options, const Style& style) {
   const ProgramSummary& summary = program.summary;
   const PlanStatistics& statistics = summary.statistics;
-  std::string text = fmt::format("{}: {}, for {}\n", style.strong(label),
-                                 counted(statistics.total_ops(), "op"),
-                                 printable(join(summary.architectures, " and ")));
+  std::string text =
+      fmt::format("{}: {}, for {}\n", style.strong(label), counted(statistics.total_ops(), "op"),
+                  printable(join(summary.architectures, " and ")));
   const auto add_row = [&](std::string_view name, const std::string& content) {
     text += fmt::format("  {}{}\n", style.faint(fmt::format("{:<10}", name)), content);
   };

@@ -31,7 +31,8 @@ std::string describe_misses(const Explanation& explanation) {
   constexpr size_t most_ops = 6;
   if (!explanation.cache_enabled) return "  the cache is off, so every launch is compiled\n";
   if (explanation.misses.empty() && explanation.kernel_count > 0) {
-    return fmt::format("  none: the cache has the {}\n", counted(explanation.kernel_count, "kernel"));
+    return fmt::format("  none: the cache has the {}\n",
+                       counted(explanation.kernel_count, "kernel"));
   }
   std::string text;
   for (const Explanation::Miss& miss : explanation.misses) {

@@ -25,8 +25,8 @@ std::vector<const PlanGroup*> sorted_groups(const Plan& plan) {
 std::string keys_text(const Plan& plan, const Style& style) {
   std::vector<std::string> paragraphs;
   for (const PlanGroup* group : sorted_groups(plan)) {
-    std::string paragraph = fmt::format("{}  {}\n", style.strong(group->key.digest.hex()),
-                                        counted(group->uses, "use"));
+    std::string paragraph =
+        fmt::format("{}  {}\n", style.strong(group->key.digest.hex()), counted(group->uses, "use"));
     for (const std::string& line : split(group->key.text, "\n")) paragraph += "  " + line + '\n';
     paragraphs.push_back(paragraph);
   }

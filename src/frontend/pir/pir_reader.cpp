@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "support/json_reader.h"
 #include "frontend/pir/tagged_values.h"
 #include "frontend/program_builder.h"
 #include "program/limits.h"
 #include "support/error.h"
+#include "support/json_reader.h"
 #include "support/text.h"
 
 namespace graphc {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "support/json_reader.h"
 #include "program/program.h"
+#include "support/json_reader.h"
 
 namespace graphc {
 

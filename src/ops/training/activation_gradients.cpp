@@ -132,9 +132,8 @@ void add_maths_from_operand(OpTable& table) {
 }
 
 void add_rules_from_result(OpTable& table) {
-  add_rule(table, "erfinv_grad", [](Value y, Value dy) {
-    return dy * exp(square(y)) / (2 * std::numbers::inv_sqrtpi);
-  });
+  add_rule(table, "erfinv_grad",
+           [](Value y, Value dy) { return dy * exp(square(y)) / (2 * std::numbers::inv_sqrtpi); });
   add_rule(table, "exp_grad", [](Value y, Value dy) { return dy * y; });
   add_rule(table, "expm1_grad", [](Value y, Value dy) { return dy * (y + 1); });
   add_rule(table, "reciprocal_grad", [](Value y, Value dy) { return -dy * square(y); });

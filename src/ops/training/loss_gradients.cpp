@@ -54,7 +54,8 @@ void bce_loss_grad(OpContext& op) {
 void sigmoid_cross_entropy_with_logits_grad(OpContext& op) {
   const Value target = widen(target_of(op));
   const Value probability = sigmoid(op.tensor(0));
-  const Value slope = op.has(2) ? 1 - target - op.tensor(2) * (1 - probability) : probability - target;
+  const Value slope =
+      op.has(2) ? 1 - target - op.tensor(2) * (1 - probability) : probability - target;
   const Value counted = not_equal(target, op.attributes().integer("ignore_index", -100));
   Value dx = only_where(counted, op.tensor(3) * slope);
   if (op.attributes().flag("normalize")) {
