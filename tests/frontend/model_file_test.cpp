@@ -112,7 +112,7 @@ TEST_CASE("the corpus reads, with its weights, and few of its ops are refused") 
   for (const char* opaque : {"crf_decoding", "data_norm_grad", "gap", "gru", "sequence_pool"}) {
     refusals.erase(opaque);
   }
-  CHECK(refusals == std::map<std::string, int>());
+  CHECK(refusals.empty());
 }
 
 }  // namespace

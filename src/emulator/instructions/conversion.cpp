@@ -72,7 +72,7 @@ Value read_float(Instruction& in, size_t index, Type type, bool flushes) {
 
 constexpr auto saturating_cast = []<typename Float, typename T>(Float whole, T if_nan) {
   using Limits = std::numeric_limits<T>;
-  constexpr Float past_highest = 2 * static_cast<Float>(Limits::max() / 2 + 1);
+  constexpr Float past_highest = 2 * static_cast<Float>((Limits::max() >> 1) + 1);
   const bool fits = whole >= static_cast<Float>(Limits::min()) && whole < past_highest;
   const auto converted = static_cast<T>(fits ? whole : 0);
   const T outside = std::isnan(whole) ? if_nan : (whole < 0 ? Limits::min() : Limits::max());
