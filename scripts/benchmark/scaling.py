@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from . import synthetic
@@ -36,9 +37,15 @@ def growth_row(graphc: Graphc, generator: synthetic.Generator, ops: int) -> list
     ]
 
 
+def isolated_row(graphc: Graphc, generator: synthetic.Generator, ops: int) -> list[str]:
+    """A child's peak memory starts at its parent's, which an earlier row may have raised."""
+    with ProcessPoolExecutor(1) as worker:
+        return worker.submit(growth_row, graphc, generator, ops).result()
+
+
 def print_scaling(graphc: Graphc, ops: int) -> None:
     print_table(
         f"Cold builds, from {ops // 10:,} to {ops:,} ops",
         ["Program", "Wall time", "CPU outside NVRTC", "Peak memory, MB"],
-        (growth_row(graphc, generator, ops) for generator in GENERATORS),
+        (isolated_row(graphc, generator, ops) for generator in GENERATORS),
     )
