@@ -137,3 +137,13 @@ std::string render(const Drawing& drawing, const std::string& format) {
 }
 
 }  // namespace graphc
+
+#ifdef GRAPHC_FINDS_LEAKS
+// Graphviz 2.42 and its font libraries leak a little although each graph and context is closed.
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppressions() {
+  return "leak:libcgraph\nleak:libcdt\nleak:libgvc\nleak:libgvplugin\nleak:libfontconfig\n";
+}
+extern "C" [[gnu::visibility("default")]] const char* __lsan_default_options() {
+  return "print_suppressions=0";
+}
+#endif
