@@ -198,7 +198,7 @@ TEST_CASE("guards and branch tables choose what runs") {
 TEST_CASE("PTX that the emulator does not know is refused with its line") {
   const auto [text, cause] = GENERATE(table<std::string, std::string>({
       {"wgmma.fence.sync.aligned;", "unknown instruction 'wgmma.fence.sync.aligned'"},
-      {"dp4a.u32.u32 %r0, %r1, %r2, %r3;", "unknown instruction 'dp4a.u32.u32'"},
+      {"vabsdiff4.u32 %r0, %r1, %r2, %r3;", "unknown instruction 'vabsdiff4.u32'"},
       {"cvt.rn.relu.f16.f32 %h0, %r1;", "unknown modifier '.relu'"},
       {"add.sat.s32 %r0, %r1, %r2;", "unknown modifier '.sat'"},
       {"prmt.b32.f4e %r0, %r1, %r2, %r3;", "unknown modifier '.f4e'"},
