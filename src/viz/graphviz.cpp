@@ -144,6 +144,7 @@ extern "C" [[gnu::visibility("default")]] const char* __lsan_default_suppression
   return "leak:libcgraph\nleak:libcdt\nleak:libgvc\nleak:libgvplugin\nleak:libfontconfig\n";
 }
 extern "C" [[gnu::visibility("default")]] const char* __lsan_default_options() {
-  return "print_suppressions=0";
+  // The leak checker of Clang 14 can crash on the thread-local storage of a loaded library.
+  return "print_suppressions=0:intercept_tls_get_addr=0";
 }
 #endif
