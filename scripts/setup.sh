@@ -6,7 +6,7 @@ source scripts/lib/install.sh
 
 install_debian_packages g++ cmake ninja-build ccache mold pkg-config libcli11-dev \
   rapidjson-dev catch2 libgraphviz-dev graphviz libprotobuf-dev protobuf-compiler libfmt-dev \
-  libxxhash-dev libeigen3-dev librapidcheck-dev libcurl4-openssl-dev libzstd-dev nginx-light openssl \
+  libxxhash-dev libeigen3-dev libcurl4-openssl-dev libzstd-dev nginx-light openssl \
   dpkg-dev file
 install_nvrtc
 
