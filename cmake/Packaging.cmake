@@ -10,12 +10,14 @@ set_target_properties(graphc PROPERTIES
   BUILD_WITH_INSTALL_RPATH ON)
 target_link_options(graphc PRIVATE LINKER:--disable-new-dtags)
 
+# An install also holds the runtime library, so whoever builds the program gets that too.
+add_dependencies(graphc graphc_shared_runtime)
 install(TARGETS graphc)
 install(FILES LICENSE README.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs TYPE DOC)
-install(DIRECTORY samples DESTINATION ${CMAKE_INSTALL_DATADIR}/graphc)
+install(DIRECTORY samples DESTINATION ${CMAKE_INSTALL_DATADIR}/graphc PATTERN __pycache__ EXCLUDE)
 install(PROGRAMS scripts/gpu_report.py DESTINATION ${CMAKE_INSTALL_DATADIR}/graphc/scripts)
-install(DIRECTORY scripts/benchmark DESTINATION ${CMAKE_INSTALL_DATADIR}/graphc/scripts
+install(DIRECTORY scripts/benchmark scripts/peers DESTINATION ${CMAKE_INSTALL_DATADIR}/graphc/scripts
         PATTERN __pycache__ EXCLUDE)
 
 set(completion ${PROJECT_BINARY_DIR}/graphc.bash)
@@ -40,7 +42,7 @@ set(CPACK_PACKAGE_FILE_NAME graphc-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCE
 set(CPACK_PACKAGE_CONTACT "The graphc project")
 set(CPACK_PACKAGE_DESCRIPTION
   "Reads saved Paddle programs, fuses their ops into CUDA kernels and caches them.
-It needs no GPU, only NVIDIA's NVRTC library (pip install nvidia-cuda-nvrtc).")
+It needs no GPU, only NVIDIA's NVRTC library (pip install nvidia-cuda-nvrtc-cu12).")
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)

@@ -4,7 +4,7 @@ include(Catch)
 file(GLOB testing_sources CONFIGURE_DEPENDS testing/*.cpp)
 add_library(graphc_testing STATIC ${testing_sources})
 target_include_directories(graphc_testing PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(graphc_testing PUBLIC graphc_program Catch2::Catch2)
+target_link_libraries(graphc_testing PUBLIC graphc_tensor Catch2::Catch2)
 # Test code is quicker to compile than to optimise; the code under test stays optimised.
 target_compile_options(graphc_testing PUBLIC -O0)
 set_source_files_properties(testing/locations.cpp PROPERTIES COMPILE_DEFINITIONS

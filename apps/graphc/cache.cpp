@@ -105,6 +105,7 @@ ExitCode run_export(Invocation& invocation) {
     throw InputError("cache export takes one file to write, as FILE or after -o");
   }
   const std::string path = invocation.arguments.text("FILE", invocation.arguments.text("--output"));
+  if (path == "-") invocation.leave_output_to("the archive");
   cache::Store store = open_store(invocation);
   return finish_transfer(invocation, cache::export_archive(store, path), "exported");
 }
@@ -162,12 +163,15 @@ Command cache_command() {
               {"export",
                "Write the entries to one file",
                {"graphc cache export kernels.graphc"},
-               {{"FILE", "", "The file to write"}, {"-o,--output", "FILE", "The same"}},
+               {{"FILE", "", "The file to write, or - for stdout"},
+                {"-o,--output", "FILE", "The same"}},
                run_export},
               {"import",
                "Add the entries of an exported file",
                {"graphc cache import kernels.graphc"},
-               {{.names = "FILE", .help = "What `cache export` wrote", .required = true}},
+               {{.names = "FILE",
+                 .help = "What `cache export` wrote, or - for stdin",
+                 .required = true}},
                run_import},
           }};
 }

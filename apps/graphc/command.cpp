@@ -42,7 +42,12 @@ int64_t Arguments::integer(const std::string& name, int64_t fallback, int64_t le
 
 void Invocation::print(std::string_view text) {
   show_warnings();
-  terminal.print(text);
+  output_is_taken ? terminal.note(text) : terminal.print(text);
+}
+
+void Invocation::leave_output_to(std::string_view file) {
+  if (wants_json()) throw InputError("{} and --json cannot both go to standard output", file);
+  output_is_taken = true;
 }
 
 void Invocation::show_warnings() {

@@ -61,6 +61,10 @@ struct Invocation {
   /// Writes a result to standard output.
   void print(std::string_view text);
   void show_warnings();
+  /// A file is going to standard output, so results go to standard error. Throws InputError.
+  void leave_output_to(std::string_view file);
+
+  bool output_is_taken = false;
 };
 
 /// A subcommand, as data: the parser, the help and the shell completion all come from it.

@@ -25,15 +25,23 @@ void declare_flag(CLI::App& app, const Flag& flag) {
   }
 }
 
-void declare_command(CLI::App& app, const Command& command, const Words& words) {
-  for (const Flag& flag : command.flags) declare_flag(app, flag);
-  app.footer("Examples:\n  " + join(command.examples, "\n  "));
+/// `inherited` has the options of the commands that it lies in, which it takes too.
+void declare_command(CLI::App& app, const Command& command, const Words& words,
+                     Words inherited = {}) {
+  std::string also;
+  for (const Flag& flag : command.flags) std::erase(inherited, flag.name());
+  if (!inherited.empty()) also = "It also takes " + join(inherited, ", ") + ".\n\n";
+  for (const Flag& flag : command.flags) {
+    declare_flag(app, flag);
+    if (!flag.positional()) inherited.push_back(flag.name());
+  }
+  app.footer(also + "Examples:\n  " + join(command.examples, "\n  "));
   app.require_subcommand(0, 1);
   for (const Command& child : command.subcommands) {
     CLI::App* child_app = app.add_subcommand(child.name, child.summary)->fallthrough();
     // Declaring the flags of every command would be much of a warm build's time.
     if (std::find(words.begin(), words.end(), child.name) != words.end()) {
-      declare_command(*child_app, child, words);
+      declare_command(*child_app, child, words, inherited);
     }
   }
 }
@@ -47,10 +55,15 @@ void collect_arguments(const CLI::App& app, const Command& command, Arguments& a
       if (value.empty() && !flag.may_be_empty) {
         throw InputError("{} needs a value", flag.name());
       }
+      if (value == "-" && (flag.value == "DIR" || flag.value == "BUNDLE")) {
+        throw InputError("{} takes a folder, which - is not; for one of that name, write ./-",
+                         flag.name());
+      }
       if (!flag.choices.empty() &&
           std::count(flag.choices.begin(), flag.choices.end(), value) == 0) {
-        throw InputError("{} takes {}, not '{}'", flag.name(), join(flag.choices, " or "),
-                         printable(value));
+        throw InputError("{} takes {} or {}, not '{}'", flag.name(),
+                         join({flag.choices.begin(), flag.choices.end() - 1}, ", "),
+                         flag.choices.back(), printable(value));
       }
     }
     arguments.add(flag.name(), values);

@@ -20,6 +20,8 @@ Command root_command() {
               run_command(),
               verify_command(),
               profile_command(),
+              bench_command(),
+              tune_command(),
               ops_command(),
               cache_command(),
               completion_command(),

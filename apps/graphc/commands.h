@@ -5,6 +5,7 @@
 namespace graphc::cli {
 
 // Each is defined in the file of its name.
+Command bench_command();
 Command cache_command();
 Command compile_command();
 Command completion_command();
@@ -14,6 +15,7 @@ Command keys_command();
 Command ops_command();
 Command profile_command();
 Command run_command();
+Command tune_command();
 Command verify_command();
 Command viz_command();
 

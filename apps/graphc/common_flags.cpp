@@ -1,5 +1,7 @@
 #include "common_flags.h"
 
+#include "check/profile/gpu_model.h"
+#include "driver/precision.h"
 #include "plan/bundle.h"
 #include "support/text.h"
 
@@ -22,6 +24,12 @@ Flag model_flag() {
   return {.names = "MODEL",
           .help = "A program file, a folder that holds one, a Paddle path prefix, or - for stdin",
           .required = true};
+}
+
+Flag model_or_bundle_flag() {
+  Flag flag = model_flag();
+  flag.help = "A bundle, or a program as for compile. Here --shape sizes the inputs that are drawn";
+  return flag;
 }
 
 ModelFile open_model_argument(Invocation& invocation) {
@@ -58,8 +66,9 @@ Flags build_flags() {
       {.names = "--arch", .value = "ARCH", .help = "Target. Default: sm_90", .repeatable = true},
       {.names = "--shape",
        .value = "NAME=DIMS",
-       .help = "Fix or name an input's dims: x=1,3,224,224 or x=N,3,H,W",
+       .help = "Fix or name an input's dims: x=1,3,224,224, x=N,3,H,W or 'k*=B,T,64'",
        .repeatable = true},
+      {.names = "--tuning", .value = "FILE", .help = "Use the configs that `graphc tune` chose"},
       {.names = "--allow-ops",
        .value = "OPS",
        .help = "Fuse only these, as in 'add;relu'. Also FLAGS_allow_cinn_ops",
@@ -74,6 +83,20 @@ Flags build_flags() {
        .value = "SET",
        .help = "cinn also leaves out what CINN's built-in deny list does. Default: all",
        .choices = {"all", "cinn"}},
+      {.names = "--products",
+       .value = "HOW",
+       .help =
+           "Products and convolutions as kernels, or as cuBLAS and cuDNN steps. Default: generated",
+       .choices = {"generated", "library"}},
+      {.names = "--precision",
+       .value = "TYPE",
+       .help = "What float32 products and tensors may be rounded to. Default: declared",
+       .choices = precision_names()},
+      {.names = "--keep-float32",
+       .value = "NAMES",
+       .help = "Ops or layers that --precision leaves alone, as in 'exp;/Head/'",
+       .repeatable = true,
+       .may_be_empty = true},
       {"--strategy", "FILE", "Filters and fusion switches, as JSON"},
       {"--fast-math", "", "Allow quicker, less exact division and math functions"},
       {"-j,--jobs", "N", "Compile threads. Default: the lesser of new groups and usable cores"},
@@ -82,6 +105,21 @@ Flags build_flags() {
                            {"--require-cached", "", "Exit with 1 rather than compile anything"}};
   return under_heading("Build", planning) + cache_location_flags() +
          under_heading("Cache", cache_use);
+}
+
+void warn_of_late_flags(Invocation& invocation, std::vector<std::string> more) {
+  more.insert(more.end(), {"--allow-ops", "--deny-ops", "--eligible", "--products", "--precision",
+                           "--keep-float32", "--tuning", "--fast-math"});
+  for (const std::string& flag : more) {
+    if (!invocation.arguments.has(flag)) continue;
+    invocation.log.warn(flag + " has no effect on a program that is already compiled");
+  }
+}
+
+std::string model_to_execute(Invocation& invocation) {
+  std::string model = invocation.arguments.text("MODEL");
+  if (is_bundle(model)) warn_of_late_flags(invocation);
+  return model;
 }
 
 Flag device_flag() {
@@ -95,6 +133,13 @@ Flag kernel_device_flag() {
   Flag flag = device_flag();
   std::erase(flag.choices, "reference");
   return flag;
+}
+
+Flag gpu_flag() {
+  return {.names = "--gpu",
+          .value = "CARD",
+          .help = "The card to estimate times for (default: h100)",
+          .choices = gpu_model_names()};
 }
 
 Flag seed_flag() { return {"--seed", "N", "Seeds all that is random. Default: 0"}; }

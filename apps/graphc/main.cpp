@@ -1,11 +1,13 @@
-#include <csignal>
 #include <new>
 #include <system_error>
 
+#include "cache/remote.h"
 #include "command_line.h"
 #include "commands.h"
 #include "common_flags.h"
 #include "driver/version.h"
+#include "process_setup.h"
+#include "support/memory.h"
 #include "support/text.h"
 
 namespace graphc::cli {
@@ -41,13 +43,31 @@ Error current_error(const std::vector<std::string>& words) {
   } catch (const Error& error) {
     return error.exit_code() == ExitCode::bug ? as_bug(error.what(), words) : error;
   } catch (const std::bad_alloc&) {
-    return MachineError("out of memory. Free some, raise the limit, or use smaller shapes");
+    return MachineError("{}", out_of_memory_message);
   } catch (const std::system_error& error) {
     return MachineError("{}. Check the permissions and limits of this machine",
                         printable(error.what()));
   } catch (const std::exception& error) {
     return as_bug(printable(error.what()), words);
   }
+}
+
+/// Messages quote the command line, which may hold the remote cache's credentials.
+std::string hide_secrets(std::string message, const std::vector<std::string>& words) {
+  constexpr std::string_view flag = "--remote-cache";
+  for (size_t index = 0; index < words.size(); ++index) {
+    const std::string& word = words[index];
+    const bool is_url = word.find("://") != std::string::npos || word.starts_with(flag) ||
+                        (index > 0 && words[index - 1] == flag);
+    const std::string url = word.starts_with('-') ? word.substr(word.find('=') + 1) : word;
+    const std::string quoted = printable(url);
+    const std::string safe = cache::without_secrets(url);
+    if (!is_url || quoted == safe) continue;
+    for (size_t at = 0; (at = message.find(quoted, at)) != std::string::npos; at += safe.size()) {
+      message.replace(at, quoted.size(), safe);
+    }
+  }
+  return message;
 }
 
 ExitCode run(const std::vector<std::string>& words) {
@@ -63,7 +83,7 @@ ExitCode run(const std::vector<std::string>& words) {
   } catch (const std::exception&) {
     const Error error = current_error(words);
     invocation.show_warnings();
-    invocation.terminal.fail(error.what());
+    invocation.terminal.fail(hide_secrets(error.what(), words));
     return error.exit_code();
   }
 }
@@ -72,9 +92,6 @@ ExitCode run(const std::vector<std::string>& words) {
 }  // namespace graphc::cli
 
 int main(int argc, char** argv) {
-  // A closed pipe or a file size limit becomes a failed write, which is handled where it happens.
-  // Ctrl-C keeps its default: every file is published by a rename, so any moment is safe to stop.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
+  graphc::cli::set_up_process();
   return static_cast<int>(graphc::cli::run({argv + 1, argv + argc}));
 }

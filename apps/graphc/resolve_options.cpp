@@ -2,6 +2,7 @@
 #include <set>
 
 #include "common_flags.h"
+#include "driver/precision.h"
 #include "support/environment.h"
 #include "support/text.h"
 
@@ -22,6 +23,16 @@ Strategy resolve_strategy(const Arguments& arguments, BuildLog& log) {
   }
   if (arguments.has("--eligible")) {
     strategy.filter.cinn_deny_list = arguments.text("--eligible") == "cinn";
+  }
+  if (arguments.has("--products")) {
+    strategy.fusion.products =
+        arguments.text("--products") == "library" ? Products::library : Products::generated;
+  }
+  if (arguments.has("--precision")) {
+    strategy.fusion.precision = parse_precision(arguments.text("--precision"));
+  }
+  if (arguments.has("--keep-float32")) {
+    strategy.keep_float32 = parse_op_list(join(arguments.all("--keep-float32"), ";"));
   }
   if (arguments.has("--fast-math")) strategy.fast_math = true;
   return strategy;
@@ -67,7 +78,7 @@ CacheOptions resolve_cache(const Arguments& arguments) {
   CacheOptions cache = cache_options_from_environment();
   cache.enabled =
       !arguments.has("--no-cache") && environment_switch("FLAGS_enable_cinn_compile_cache", true);
-  cache.directory = arguments.text("--cache-dir", cache.directory);
+  cache.directory = expand_home(arguments.text("--cache-dir", cache.directory));
   if (arguments.has("--cache-max-size")) {
     cache.max_bytes = parse_size(arguments.text("--cache-max-size"), "--cache-max-size");
   }
@@ -114,6 +125,7 @@ Options resolve_options(const Arguments& arguments, BuildLog& log) {
   }
   options.shapes = parse_shapes(arguments.all("--shape"));
   options.strategy = resolve_strategy(arguments, log);
+  if (arguments.has("--tuning")) options.tuning = read_tuning(arguments.text("--tuning"));
   options.jobs = static_cast<int>(arguments.integer("--jobs", 0, 1, most_jobs));
   options.cache = resolve_cache(arguments);
   options.run = resolve_run(arguments);

@@ -3,6 +3,7 @@
 #include "driver/compile.h"
 #include "driver/picture.h"
 #include "plan/bundle.h"
+#include "planner/plan_functions.h"
 #include "viz/draw_group.h"
 #include "viz/draw_plan.h"
 #include "viz/graphviz.h"
@@ -15,12 +16,8 @@ Plan plan_to_draw(Invocation& call) {
   if (call.arguments.has("MODEL") && !is_bundle(model)) {
     return plan_program(open_model_argument(call), call.options, call.log).built.plan;
   }
-  for (const char* flag : {"--shape", "--allow-ops", "--deny-ops", "--eligible", "--strategy"}) {
-    if (call.arguments.has(flag)) {
-      call.log.warn(fmt::format("{} has no effect on a program that is already compiled", flag));
-    }
-  }
-  return call.arguments.has("MODEL") ? read_bundle(model)
+  warn_of_late_flags(call, {"--shape", "--strategy"});
+  return call.arguments.has("MODEL") ? read_bundle(model, Checksums::verify, check_plan_functions)
                                      : last_compiled_plan(call.options, call.log);
 }
 

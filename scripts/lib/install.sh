@@ -31,13 +31,21 @@ install_python_packages() {
   PATH="$tools_dir/venv/bin:$PATH"
 }
 
-# Without a CUDA Toolkit, gets NVIDIA's own package and links it where build/graphc looks.
+install_build_tools() {
+  install_debian_packages g++ cmake ninja-build ccache mold pkg-config libcli11-dev \
+    nlohmann-json3-dev catch2 libgraphviz-dev graphviz libprotobuf-dev protobuf-compiler libfmt-dev \
+    libdlpack-dev libxxhash-dev libeigen3-dev libcurl4-openssl-dev libzstd-dev nginx-light openssl \
+    dpkg-dev file
+}
+
+# Without CUDA 12 or later, gets NVIDIA's own package and links it where graphc in the folder $1 looks.
+# It is NVRTC 12, because a CUDA 12 driver loads nothing from 13, and a later driver loads both.
 install_nvrtc() {
   [[ -z ${GRAPHC_NVRTC:-} ]] || return 0
-  compgen -G "${CUDA_HOME:-/usr/local/cuda}/lib64/libnvrtc.so.*" >/dev/null && return 0
-  if ! compgen -G "$tools_dir/nvrtc/nvidia/*/lib/libnvrtc.so.*" >/dev/null; then
-    install_python_packages --target "$tools_dir/nvrtc" 'nvidia-cuda-nvrtc==13.0.*'
-  fi
-  mkdir -p build
-  ln -sfn "$tools_dir"/nvrtc/nvidia/cu13/lib build/nvrtc
+  compgen -G "${CUDA_HOME:-/usr/local/cuda}/lib64/libnvrtc.so.1[2-9]" >/dev/null && return 0
+  local folder=$tools_dir/nvrtc12/nvidia/cuda_nvrtc/lib
+  [[ -e $folder/libnvrtc.so.12 ]] ||
+    install_python_packages --target "$tools_dir/nvrtc12" 'nvidia-cuda-nvrtc-cu12==12.9.*'
+  mkdir -p "$1"
+  ln -sfn "$folder" "$1/nvrtc"
 }

@@ -88,7 +88,7 @@ Transferred export_archive(Store& store, const std::string& path) {
 }
 
 Transferred import_archive(Store& store, const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
+  std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
   check_header(file, path);
 
   Transferred imported;

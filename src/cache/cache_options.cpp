@@ -1,8 +1,5 @@
 #include "cache/cache_options.h"
 
-#include <pwd.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -51,15 +48,9 @@ double seconds_from_environment(const char* name, double fallback) {
 }
 
 std::string default_directory() {
-  if (std::string chosen = environment("GRAPHC_CACHE_DIR"); !chosen.empty()) return chosen;
-  if (const std::string root = environment("XDG_CACHE_HOME"); !root.empty())
-    return root + "/graphc";
-  std::string home = environment("HOME");
-  if (home.empty()) {
-    const passwd* user = getpwuid(getuid());
-    home = user != nullptr ? user->pw_dir : ".";
-  }
-  return home + "/.cache/graphc";
+  if (std::string chosen = environment_path("GRAPHC_CACHE_DIR"); !chosen.empty()) return chosen;
+  const std::string root = environment_path("XDG_CACHE_HOME");
+  return root.empty() ? expand_home("~/.cache/graphc") : root + "/graphc";
 }
 
 }  // namespace
@@ -84,7 +75,7 @@ CacheOptions cache_options_from_environment() {
   options.read_only = environment_switch("GRAPHC_CACHE_READ_ONLY", false);
   options.remote.url = environment("GRAPHC_REMOTE_CACHE");
   options.remote.token = environment("GRAPHC_REMOTE_CACHE_TOKEN");
-  options.remote.ca_file = environment("GRAPHC_REMOTE_CACHE_CA_FILE");
+  options.remote.ca_file = environment_path("GRAPHC_REMOTE_CACHE_CA_FILE");
   options.remote.timeout_seconds =
       seconds_from_environment("GRAPHC_REMOTE_CACHE_TIMEOUT", options.remote.timeout_seconds);
   return options;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <list>
+#include <new>
 
 #include "support/error.h"
 
@@ -13,7 +14,8 @@ namespace graphc::cache {
 namespace {
 
 constexpr size_t parallel_requests = 16;
-constexpr size_t largest_response = size_t{1} << 29;
+constexpr size_t largest_reply = size_t{64} << 20;
+constexpr size_t most_bytes_in_replies = size_t{256} << 20;  ///< To the requests of one call.
 constexpr int longest_poll_ms = 1000;
 
 /// Never closed: its TLS library registers exit handlers.
@@ -22,13 +24,6 @@ void* open_libcurl() {
     if (void* library = dlopen(name, RTLD_LAZY | RTLD_LOCAL)) return library;
   }
   throw MachineError("cannot load libcurl.so.4. Install libcurl (on Debian, libcurl4)");
-}
-
-size_t append_to_body(char* bytes, size_t, size_t count, void* target) {
-  std::string& body = *static_cast<std::string*>(target);
-  if (body.size() + count > largest_response) return 0;
-  body.append(bytes, count);
-  return count;
 }
 
 }  // namespace
@@ -67,8 +62,12 @@ struct HttpClient::Curl {
 /// One request in flight.
 class HttpClient::Transfer {
 public:
-  Transfer(const HttpClient& client, const HttpRequest& request, HttpResponse& response)
-      : curl_(*client.curl_), response_(response), handle_(curl_.easy_init()) {
+  Transfer(const HttpClient& client, const HttpRequest& request, HttpResponse& response,
+           size_t& bytes_allowed)
+      : curl_(*client.curl_),
+        response_(response),
+        bytes_allowed_(bytes_allowed),
+        handle_(curl_.easy_init()) {
     const RemoteOptions& options = client.options_;
     set(CURLOPT_URL, request.url.c_str());
     set(CURLOPT_HTTPHEADER, curl_.headers);
@@ -78,10 +77,14 @@ public:
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
     set(CURLOPT_QUICK_EXIT, 1L);  // Or a hung name look-up would outlast the time-out.
 #endif
-    set(CURLOPT_ERRORBUFFER, error_.data());
-    set(CURLOPT_WRITEFUNCTION, &append_to_body);
-    set(CURLOPT_WRITEDATA, &response.body);
-    if (!options.ca_file.empty()) set(CURLOPT_CAINFO, options.ca_file.c_str());
+    // The detailed message quotes what libcurl took for the host, which may be part of a password.
+    if (request.url.find('@') == std::string::npos) set(CURLOPT_ERRORBUFFER, error_.data());
+    set(CURLOPT_WRITEFUNCTION, &receive);
+    set(CURLOPT_WRITEDATA, this);
+    if (!options.ca_file.empty()) {
+      set(CURLOPT_CAINFO, options.ca_file.c_str());
+      set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));  // The system's folder.
+    }
     if (request.upload) {
       set(CURLOPT_CUSTOMREQUEST, "PUT");
       set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.upload->size()));
@@ -106,7 +109,9 @@ public:
   /// Whether an answer came.
   bool finish(CURLcode result) {
     if (result != CURLE_OK) {
-      response_.error = error_[0] != '\0' ? error_.data() : curl_.easy_strerror(result);
+      response_.error = result == CURLE_WRITE_ERROR ? "its reply is too large"
+                        : error_[0] != '\0'         ? error_.data()
+                                                    : curl_.easy_strerror(result);
       return false;
     }
     long status = 0;
@@ -116,6 +121,20 @@ public:
   }
 
 private:
+  /// Taking less than it is given ends the transfer with CURLE_WRITE_ERROR.
+  static size_t receive(char* bytes, size_t, size_t count, void* target) {
+    Transfer& transfer = *static_cast<Transfer*>(target);
+    std::string& body = transfer.response_.body;
+    if (body.size() + count > largest_reply || count > transfer.bytes_allowed_) return 0;
+    transfer.bytes_allowed_ -= count;
+    try {
+      body.append(bytes, count);
+    } catch (const std::bad_alloc&) {
+      return 0;
+    }
+    return count;
+  }
+
   template <typename Value>
   void set(CURLoption option, Value value) {
     curl_.easy_setopt(handle_, option, value);
@@ -123,6 +142,7 @@ private:
 
   const Curl& curl_;
   HttpResponse& response_;
+  size_t& bytes_allowed_;
   CURL* handle_;
   std::array<char, CURL_ERROR_SIZE> error_{};
 };
@@ -147,10 +167,11 @@ HttpClient::~HttpClient() {
 
 std::vector<HttpResponse> HttpClient::send(const std::vector<HttpRequest>& requests) {
   std::vector<HttpResponse> responses(requests.size());
+  size_t bytes_allowed = most_bytes_in_replies;
   std::list<Transfer> active;
   for (size_t next = 0; next < requests.size() || !active.empty();) {
     for (; next < requests.size() && active.size() < parallel_requests; ++next) {
-      active.emplace_back(*this, requests[next], responses[next]);
+      active.emplace_back(*this, requests[next], responses[next], bytes_allowed);
     }
     int count = 0;
     if (curl_->multi_poll(curl_->multi, nullptr, 0, longest_poll_ms, nullptr) != CURLM_OK ||

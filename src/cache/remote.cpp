@@ -1,5 +1,7 @@
 #include "cache/remote.h"
 
+#include <algorithm>
+
 #include "support/error.h"
 #include "support/text.h"
 
@@ -12,30 +14,36 @@ constexpr int status_not_found = 404;
 
 bool succeeded(const HttpResponse& response) { return response.status / 100 == 2; }
 
+/// S3 forbids what is absent, to those who may not list the bucket.
+bool means_absent(const HttpResponse& response) {
+  return response.status == status_not_found || response.status == status_forbidden;
+}
+
 std::string describe_refusal(const HttpResponse& response) {
   const bool denied = response.status == status_unauthorized || response.status == status_forbidden;
   return fmt::format("HTTP {}{}", response.status,
                      denied ? "; check GRAPHC_REMOTE_CACHE_TOKEN" : "");
 }
 
-/// Without any user name and password, which do not belong in a build's log.
-std::string for_messages(std::string url) {
-  const size_t scheme_end = url.find("://");
-  const size_t host = scheme_end == std::string::npos ? 0 : scheme_end + 3;
-  const size_t at = url.rfind('@', url.find('/', host));
-  if (at != std::string::npos && at >= host) url.erase(host, at + 1 - host);
-  return printable(url);
-}
-
 }  // namespace
+
+std::string without_secrets(std::string_view url) {
+  const size_t scheme_end = url.find_first_of(":@?#");
+  const bool has_scheme = scheme_end != url.npos && url.substr(scheme_end).starts_with("://");
+  const size_t user = has_scheme ? scheme_end + 3 : 0;
+  // A password that was not escaped may hold any character, so only the last @ surely ends it.
+  const size_t host = url.rfind('@') == url.npos ? user : url.rfind('@') + 1;
+  const size_t query = std::min(url.find_first_of("?#"), url.size());
+  return printable(url.substr(0, user)) +
+         (host <= query ? printable(url.substr(host, query - host)) : "...");
+}
 
 Remote::Remote(RemoteOptions options, WarningSink warn)
     : options_(std::move(options)), warn_(std::move(warn)) {
   if (!options_.url.starts_with("http://") && !options_.url.starts_with("https://")) {
     throw InputError("remote cache '{}': the URL must start with http:// or https://",
-                     for_messages(options_.url));
+                     without_secrets(options_.url));
   }
-  if (!options_.url.ends_with('/')) options_.url += '/';
   // A token that was read from a file often keeps its line's end.
   options_.token.erase(options_.token.find_last_not_of(" \r\n") + 1);
   if (printable(options_.token) != options_.token) {
@@ -52,7 +60,7 @@ std::vector<Entry> Remote::fetch(const std::vector<EntryId>& ids) {
   std::vector<Entry> entries;
   for (size_t index = 0; index < responses.size(); ++index) {
     const HttpResponse& response = responses[index];
-    if (response.status == 0 || response.status == status_not_found) continue;
+    if (response.status == 0 || means_absent(response)) continue;
     if (!succeeded(response)) {
       give_up(describe_refusal(response));
       continue;
@@ -82,7 +90,12 @@ void Remote::upload(const std::map<EntryId, std::string>& sealed_entries) {
   }
 }
 
-std::string Remote::url_of(const EntryId& id) const { return options_.url + id.file_name(); }
+std::string Remote::url_of(const EntryId& id) const {
+  const std::string url = options_.url.substr(0, options_.url.find('#'));
+  const size_t query = std::min(url.find('?'), url.size());
+  return url.substr(0, query) + (url[query - 1] == '/' ? "" : "/") + id.file_name() +
+         url.substr(query);
+}
 
 std::vector<HttpResponse> Remote::send(const std::vector<HttpRequest>& requests) {
   if (given_up_ || requests.empty()) return {};
@@ -100,7 +113,7 @@ std::vector<HttpResponse> Remote::send(const std::vector<HttpRequest>& requests)
 }
 
 void Remote::report(const std::string& trouble) {
-  warn_(fmt::format("remote cache {}: {}", for_messages(options_.url), trouble));
+  warn_(fmt::format("remote cache {}: {}", without_secrets(options_.url), trouble));
 }
 
 void Remote::give_up(const std::string& cause) {

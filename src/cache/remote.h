@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cache/cache_options.h"
@@ -13,6 +14,9 @@
 #include "cache/warn_once.h"
 
 namespace graphc::cache {
+
+/// A URL as a build's log may show it: without the user name, the password and the query.
+std::string without_secrets(std::string_view url);
 
 /// Sealed entries on a server, each at URL/<file name>. After one failure it warns and asks no
 /// more, so a dead server costs one time-out. Many threads may use one object.

@@ -1,4 +1,6 @@
 #include <charconv>
+#include <functional>
+#include <vector>
 
 #include "codegen/generate.h"
 #include "support/error.h"
@@ -16,11 +18,17 @@ int figure_before(std::string_view report, std::string_view label) {
   return figure;
 }
 
+std::vector<std::reference_wrapper<Variant>> all_variants(CompiledKernel& kernel) {
+  std::vector<std::reference_wrapper<Variant>> all(kernel.variants.begin(), kernel.variants.end());
+  all.insert(all.end(), kernel.in_place_variants.begin(), kernel.in_place_variants.end());
+  return all;
+}
+
 void compile_once(CompiledKernel& kernel, const CodegenOptions& options, const Nvrtc& nvrtc) {
   Nvrtc::Output output = nvrtc.compile(kernel.source, options.arch, options.fast_math);
   constexpr std::string_view heading = "Compiling entry function '";
   const std::string_view log = output.log;
-  for (Variant& variant : kernel.variants) {
+  for (Variant& variant : all_variants(kernel)) {
     const size_t start = log.find(fmt::format("{}{}'", heading, variant.function));
     if (start == std::string_view::npos) {
       throw InternalError("ptxas did not report on {}:\n{}", variant.function, log);
@@ -34,23 +42,19 @@ void compile_once(CompiledKernel& kernel, const CodegenOptions& options, const N
   kernel.cubin = std::move(output.cubin);
 }
 
-/// Left to itself, ptxas may spill to fit more blocks on a multiprocessor. Asking for just one
-/// block lets the variant have all the registers that its block size allows.
-void allow_more_registers(std::string& source, const Variant& variant) {
-  source.insert(source.find(fmt::format(") {}(", variant.function)), ", 1");
-}
-
 }  // namespace
 
-void compile_kernel(CompiledKernel& kernel, const CodegenOptions& options, const Nvrtc& nvrtc) {
+void compile_kernel(CompiledKernel& kernel, const Key& key, const CodegenOptions& options,
+                    const Nvrtc& nvrtc) {
   compile_once(kernel, options, nvrtc);
-  bool spilled = false;
-  for (const Variant& variant : kernel.variants) {
-    if (variant.spill_bytes == 0) continue;
-    allow_more_registers(kernel.source, variant);
-    spilled = true;
+  // Left to itself, ptxas may spill to fit more blocks on a multiprocessor.
+  std::set<std::string> spilling;
+  for (const Variant& variant : all_variants(kernel)) {
+    if (variant.spill_bytes > 0) spilling.insert(variant.function);
   }
-  if (spilled) compile_once(kernel, options, nvrtc);
+  if (spilling.empty()) return;
+  kernel = generate_kernel(key, options, spilling);
+  compile_once(kernel, options, nvrtc);
 }
 
 }  // namespace graphc

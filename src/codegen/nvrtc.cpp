@@ -3,10 +3,13 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
+#include <new>
 #include <tuple>
 
 #include "support/error.h"
+#include "support/memory.h"
 #include "support/text.h"
 
 namespace graphc {
@@ -16,6 +19,7 @@ using ProgramHandle = void*;
 using SizeFunction = int (*)(ProgramHandle, size_t*);
 using BytesFunction = int (*)(ProgramHandle, char*);
 
+constexpr int out_of_memory = 1;       // NVRTC_ERROR_OUT_OF_MEMORY
 constexpr int compilation_failed = 6;  // NVRTC_ERROR_COMPILATION
 
 std::string fetch(ProgramHandle program, SizeFunction get_size, BytesFunction get_bytes) {
@@ -53,8 +57,12 @@ Nvrtc::Nvrtc(const std::string& library) : api_(std::make_unique<Api>()) {
   // Never closed: NVRTC leaves thread-local state behind.
   void* handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
   if (handle == nullptr) {
+    const std::string cause = dlerror();
+    std::error_code missing;
+    const uintmax_t size = std::filesystem::file_size(library, missing);
+    if (!missing && is_memory_short(size)) throw std::bad_alloc();
     throw MachineError("cannot load NVRTC: {}. Point GRAPHC_NVRTC at a working libnvrtc.so",
-                       printable(dlerror()));
+                       printable(cause));
   }
   const auto load = [&]<typename Function>(Function& function, const char* name) {
     function = reinterpret_cast<Function>(dlsym(handle, name));
@@ -82,7 +90,9 @@ Nvrtc::Nvrtc(const std::string& library) : api_(std::make_unique<Api>()) {
   // NVRTC opens its companion by name alone, which fails outside the loader's search path.
   const auto builtins =
       std::filesystem::path(library).replace_filename("libnvrtc-builtins.so." + version());
-  dlopen(builtins.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (dlopen(builtins.c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr && is_memory_short()) {
+    throw std::bad_alloc();
+  }
 }
 
 Nvrtc::~Nvrtc() = default;
@@ -122,15 +132,19 @@ Nvrtc::Output Nvrtc::compile(const std::string& source, const std::string& arch,
   if (release >= std::tuple(12, 9)) options.push_back("--no-cache");
 
   ProgramHandle program = nullptr;
+  errno = 0;
   int status = api_->create(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr);
   Output output;
   if (status == 0) {
     status = api_->compile(program, static_cast<int>(options.size()), options.data());
+    // Without memory, NVRTC fails in ways that look like a broken install or a bad kernel.
+    if (status != 0 && (errno == ENOMEM || is_memory_short())) status = out_of_memory;
     output.log = without_terminator(fetch(program, api_->log_size, api_->log));
     output.ptx = without_terminator(fetch(program, api_->ptx_size, api_->ptx));
     output.cubin = fetch(program, api_->cubin_size, api_->cubin);
     api_->destroy(&program);
   }
+  if (status == out_of_memory) throw std::bad_alloc();
   if (status == compilation_failed) throw InternalError("NVRTC refused a kernel:\n{}", output.log);
   if (status != 0) {
     throw MachineError("{} failed with {}. Reinstall it, or point GRAPHC_NVRTC at another.\n{}",

@@ -44,9 +44,12 @@ std::vector<std::string> search_patterns() {
   constexpr const char* pip_package = "/lib/python3*/*-packages/nvidia/*/lib";
 
   std::error_code error;
-  add_under(fs::read_symlink("/proc/self/exe", error).parent_path(), "/nvrtc");
-  add_under(environment("CUDA_HOME"), "/lib64");
-  add_under(environment("CUDA_PATH"), "/lib64");
+  const fs::path own_folder = fs::read_symlink("/proc/self/exe", error).parent_path();
+  add_under(own_folder, "/nvrtc");
+  // In a wheel the program lies in site-packages/graphc/bin, and NVRTC is a sibling package.
+  add_under(own_folder, "/../../nvidia/cuda_nvrtc/lib");
+  add_under(environment_path("CUDA_HOME"), "/lib64");
+  add_under(environment_path("CUDA_PATH"), "/lib64");
   for (const std::string& folder : split(environment("LD_LIBRARY_PATH"), ":")) {
     add_under(folder, "");
   }
@@ -66,7 +69,7 @@ std::vector<std::string> search_patterns() {
 }  // namespace
 
 std::string find_nvrtc() {
-  if (const std::string chosen = environment("GRAPHC_NVRTC"); !chosen.empty()) {
+  if (const std::string chosen = environment_path("GRAPHC_NVRTC"); !chosen.empty()) {
     std::error_code error;
     if (fs::is_regular_file(chosen, error)) return fs::canonical(chosen).string();
     for (const char* below : {"", "/lib64", "/lib"}) {
@@ -74,14 +77,14 @@ std::string find_nvrtc() {
     }
     throw MachineError(
         "GRAPHC_NVRTC is '{}', which is neither NVRTC's libnvrtc.so nor a folder that holds it. "
-        "Correct or unset it; `pip install nvidia-cuda-nvrtc` gets NVRTC",
+        "Correct or unset it; `pip install nvidia-cuda-nvrtc-cu12` gets NVRTC",
         printable(chosen));
   }
   for (const std::string& pattern : search_patterns()) {
     if (auto library = library_in(pattern)) return *library;
   }
   throw MachineError(
-      "cannot find NVRTC 12 or later. Get it with `pip install nvidia-cuda-nvrtc`, with "
+      "cannot find NVRTC 12 or later. Get it with `pip install nvidia-cuda-nvrtc-cu12`, with "
       "`conda install -c conda-forge cuda-nvrtc` or from the CUDA Toolkit. If you have it, point "
       "GRAPHC_NVRTC at libnvrtc.so");
 }

@@ -3,17 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "codegen/dim_facts.h"
 #include "codegen/schedules/schedule.h"
 #include "kernel/axis_split.h"
 
 namespace graphc {
 namespace {
-
-bool mentions(const Dim& dim, Symbol symbol) {
-  std::vector<Symbol> symbols;
-  collect_symbols(dim, symbols);
-  return std::find(symbols.begin(), symbols.end(), symbol) != symbols.end();
-}
 
 Dim innermost_dim(const Shape& shape) {
   const auto found =
@@ -85,19 +80,22 @@ bool Specialization::assume_aligned() {
                    [&](const Node& node) { return is_shared_reduction(node, function_.nodes); });
   const std::vector<NodeId>& swept =
       reduction != function_.nodes.end() ? reduction->operands : function_.outputs;
-  for (const NodeId id : swept) {
-    const Dim extent = innermost_dim(function_.nodes[id].shape);
-    if (extent.is_constant()) continue;
-    const Term& term = extent.terms().front();
-    const int64_t scale = lanes / std::gcd(term.coefficient, lanes);
-    if (scale == 1) continue;
-    const Symbol symbol = term.factors.back()->symbol;
-    add_condition(Constraint::Kind::equal, mod(Dim::of(symbol), scale), 0);
-    // An earlier output may have scaled the same symbol by less.
-    scales_.try_emplace(symbol, 1).first->second *= scale;
-    replace(symbol, Dim::of(symbol) * scale);
-  }
+  for (const NodeId id : swept) assume_whole_vectors(id, lanes);
   return !scales_.empty();
+}
+
+bool Specialization::assume_whole_vectors(NodeId id, int64_t lanes) {
+  const Dim extent = innermost_dim(function_.nodes[id].shape);
+  if (extent.is_constant()) return false;
+  const Term& term = extent.terms().front();
+  const int64_t scale = lanes / std::gcd(term.coefficient, lanes);
+  if (scale == 1) return false;
+  const Symbol symbol = term.factors.back()->symbol;
+  add_condition(Constraint::Kind::equal, mod(Dim::of(symbol), scale), 0);
+  // An earlier tensor may have scaled the same symbol by less.
+  scales_.try_emplace(symbol, 1).first->second *= scale;
+  replace(symbol, Dim::of(symbol) * scale);
+  return true;
 }
 
 bool Specialization::assume_narrow_indices() {
@@ -114,6 +112,12 @@ bool Specialization::assume_narrow_indices() {
     if (!is_implied) require_at_least(largest_narrow_index, count);
   }
   return true;
+}
+
+Specialization usual_case(const Function& function) {
+  Specialization usual(function);
+  usual.assume_equal_broadcasts();
+  return usual;
 }
 
 }  // namespace graphc

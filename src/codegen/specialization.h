@@ -18,6 +18,8 @@ public:
   void assume_equal_broadcasts();
   /// Assumes that the innermost dim holds whole vectors. False if that changes nothing.
   bool assume_aligned();
+  /// The same for one tensor, and vectors of this many elements.
+  bool assume_whole_vectors(NodeId id, int64_t lanes);
   /// Assumes that every position fits in 31 bits. False if one is known not to.
   bool assume_narrow_indices();
 
@@ -38,6 +40,9 @@ private:
   /// A symbol here counts vectors of this many elements, where the key's counts elements.
   std::map<Symbol, int64_t> scales_;
 };
+
+/// With equal broadcasts assumed.
+Specialization usual_case(const Function& function);
 
 /// The largest position, or divisor, that 32-bit index arithmetic takes.
 inline constexpr int64_t largest_narrow_index = INT32_MAX;

@@ -7,7 +7,7 @@
 #include "codegen/scalar_code.h"
 #include "kernel/index_map.h"
 #include "kernel/size_estimate.h"
-#include "shape/terms.h"
+#include "support/error.h"
 
 namespace graphc {
 namespace {
@@ -15,164 +15,167 @@ namespace {
 /// Named after the node's number in the key.
 std::string stem_of(NodeId id) { return fmt::format("v{}", id); }
 
+bool is_widened_half(const Function& function, NodeId id) {
+  const Node* node = &function.nodes[id];
+  while (node->prim == Prim::reshape || node->prim == Prim::broadcast)
+    node = &function.nodes[node->operands[0]];
+  return node->prim == Prim::cast && function.nodes[node->operands[0]].dtype == DType::f16;
+}
+
 }  // namespace
+
+Expr input_pointer(const Function& function, size_t input) {
+  return Expr({.type = storage_type(function.nodes[function.inputs[input]].dtype),
+               .text = fmt::format("in{}", input),
+               .is_pointer = true,
+               .is_read_only = true});
+}
+
+Expr output_pointer(const Function& function, size_t output) {
+  return Expr({.type = storage_type(function.nodes[function.outputs[output]].dtype),
+               .text = fmt::format("out{}", output),
+               .is_pointer = true});
+}
 
 ValueWriter::ValueWriter(const Function& function, FunctionWriter& writer)
     : function_(function), writer_(writer) {}
 
-Code ValueWriter::value(NodeId id, const Dim& position) {
+Expr ValueWriter::value(NodeId id, const Dim& position) {
   while (node(id).prim == Prim::reshape) id = node(id).operands[0];
   const Node& wanted = node(id);
-  if (wanted.prim == Prim::constant) return {constant_code(wanted.dtype, wanted.bits)};
+  if (wanted.prim == Prim::constant) return constant_code(wanted.dtype, wanted.bits);
   // Code that asks an empty tensor for an element never runs.
   if (std::find(wanted.shape.begin(), wanted.shape.end(), Dim(0)) != wanted.shape.end()) {
-    return {constant_code(wanted.dtype, 0)};
+    return constant_code(wanted.dtype, 0);
   }
-  if (const Code* known = writer_.scope().find(id, position)) return *known;
+  if (const Expr* known = writer_.scope().find(id, position)) return *known;
 
-  std::optional<Code> code = from_row_pass(id, position);
+  std::optional<Expr> code = source_ != nullptr ? source_->provide(id, position) : std::nullopt;
   if (!code) code = compute(id, position);
   return writer_.scope().known[{id, position}] = *code;
 }
 
-/// What a row's pass need not compute for each piece: values of the whole row, and values that an
-/// earlier pass had, which then stay in registers.
-std::optional<Code> ValueWriter::from_row_pass(NodeId id, const Dim& position) {
-  if (!pass_ || &writer_.scope() != pass_->body) return std::nullopt;
-  if ((position == pass_->row || position == 0) && writer_.level_of(position) == Level::shared &&
-      provably_at_least(pass_->split->row_count(), element_count(node(id).shape))) {
-    Scope& body = writer_.move_to(*pass_->kernel);
-    const Code code = value(id, position);
-    writer_.move_to(body);
-    return code;
-  }
-  // Moved values are cheap to move again, from whatever is kept beneath them.
-  const Family family = family_of(node(id).prim);
-  if (position != pass_->position || family == Family::generator ||
-      node(id).prim == Prim::broadcast) {
-    return std::nullopt;
-  }
-  for (size_t pass = 0; pass < pass_->earlier.size(); ++pass) {
-    const auto found = pass_->earlier[pass]->known.find({id, position});
-    if (found == pass_->earlier[pass]->known.end()) continue;
-    if (!kept_.contains(id)) kept_[id] = keep(id, pass, found->second);
-    kept_[id].last_pass = pass_->earlier.size();
-    return kept_[id].code;
-  }
-  return std::nullopt;
-}
-
-/// Goes back to an earlier pass, and has it save `code` for each of its pieces.
-ValueWriter::Kept ValueWriter::keep(NodeId id, size_t pass, const Code& code) {
-  Scope& earlier = *pass_->earlier[pass];
-  const int lanes = earlier.lanes;
-  const std::string declaration =
-      fmt::format("{} kept{}[{}]{};", register_type(node(id).dtype), id, pass_->pieces,
-                  lanes > 1 ? fmt::format("[{}]", lanes) : "");
-  pass_->kernel->before.insert(pass_->kernel->before.begin(), {declaration});
-
-  const Code kept{fmt::format("kept{}[k]{}", id, lanes > 1 ? "[l]" : ""),
-                  lanes > 1 ? Level::array : Level::shared};
-  (lanes > 1 ? earlier.in_lanes : earlier.before)
-      .push_back({fmt::format("{} = {};", kept.text, code.text)});
-  return {kept, pass_->pieces * lanes * std::max(1, dtype_size(node(id).dtype) / 4), pass};
-}
-
-int ValueWriter::kept_registers() const {
-  std::map<size_t, int> after_pass;
-  int most = 0;
-  for (const auto& [id, kept] : kept_) {
-    for (size_t pass = kept.first_pass; pass < kept.last_pass; ++pass) {
-      most = std::max(most, after_pass[pass] += kept.registers);
-    }
-  }
-  return most;
-}
-
-Code ValueWriter::compute(NodeId id, const Dim& position) {
-  const Node& wanted = node(id);
-  switch (family_of(wanted.prim)) {
+Expr ValueWriter::compute(NodeId id, const Dim& position) {
+  switch (family_of(node(id).prim)) {
     case Family::external: return load(id, position);
-    case Family::elementwise: return elementwise(id, position);
+    case Family::generator: return generated(id, position);
+    case Family::elementwise:
+      return node(id).prim == Prim::check_index ? checked(id, position) : elementwise(id, position);
     case Family::movement: return moved(id, position);
     case Family::reduction:
     case Family::scan: return serial_reduction(id, position);
-    default: break;
+    case Family::ordering:
+      return node(id).prim == Prim::sort ? serial_sort(id, position) : searched(id, position);
+    case Family::scatter: return scattered(id, position);
+    case Family::fault: throw InputError("faults must be a key's last nodes and its last outputs");
+    case Family::product: return serial_product(id, position);
+    case Family::step: break;
   }
-  if (wanted.prim == Prim::size) return {"(long long)" + writer_.parameter(wanted.dims[0], 64)};
-  const Code index = writer_.index(coordinate(position, wanted.shape, wanted.ints[0]));
-  return writer_.define(stem_of(id), "long long", index);
+  throw InternalError("a kernel cannot compute {}", prim_name(node(id).prim));
 }
 
-/// Where the lanes' elements start, if they are neighbours and aligned.
+Expr ValueWriter::generated(NodeId id, const Dim& position) {
+  const Node& wanted = node(id);
+  if (wanted.prim == Prim::size) {
+    return ir::cast(ir::Type::i64, writer_.parameter(wanted.dims[0], 64));
+  }
+  ensure(wanted.prim == Prim::iota, "each generator has code");
+  return writer_.define(stem_of(id), ir::Type::i64,
+                        writer_.index(coordinate(position, wanted.shape, wanted.ints[0])));
+}
+
 std::optional<Dim> ValueWriter::vector_start(const Dim& position) {
   const int lanes = writer_.scope().lanes;
   if (lanes == 1) return std::nullopt;
+  if (source_ != nullptr) {
+    if (auto known = source_->aligned_start(position)) return known;
+  }
   const Dim start = position - writer_.lane(lanes);
   const bool aligned = writer_.level_of(start) == Level::shared && exact_quotient(start, lanes);
   return aligned ? std::optional(start) : std::nullopt;
 }
 
-Code ValueWriter::load(NodeId id, const Dim& position) {
+Expr ValueWriter::load(NodeId id, const Dim& position) {
   const Node& input = node(id);
-  const auto number =
-      std::find(function_.inputs.begin(), function_.inputs.end(), id) - function_.inputs.begin();
+  const auto& inputs = function_.inputs;
+  const Expr pointer =
+      input_pointer(function_, std::find(inputs.begin(), inputs.end(), id) - inputs.begin());
   if (const std::optional<Dim> start = vector_start(position)) {
     ++load_counts_.vector;
-    const int lanes = writer_.scope().lanes;
-    const std::string type = fmt::format("Vector<{}, {}>", storage_type(input.dtype), lanes);
-    const Code vector = writer_.define(
-        stem_of(id), type.c_str(),
-        {fmt::format("load_vector<{}>(&in{}[{}])", lanes, number, writer_.index(*start).text)});
-    return {loaded_code(input.dtype, vector.text + ".lane[l]"), Level::array};
+    const Expr vector = writer_.define(
+        stem_of(id),
+        load_vector(address_of(pointer[writer_.index(*start)]), writer_.scope().lanes));
+    return loaded_code(input.dtype, vector_lane(vector, ir::lane_index()));
   }
 
-  const Code index = writer_.index(position);
-  if (index.level != Level::shared) {
+  const Expr index = writer_.index(position);
+  if (index->level != Level::shared) {
     ++load_counts_.scattered;
-    const Shape swept = pass_ ? Shape{pass_->split->row_count(), pass_->split->row_length()}
-                              : node(function_.outputs[0]).shape;
+    const Shape swept =
+        source_ != nullptr ? source_->swept_shape() : node(function_.outputs[0]).shape;
     if (2 * estimated_elements(input.shape) >= estimated_elements(swept))
       ++load_counts_.scattered_large;
   }
-  const std::string element = fmt::format("in{}[{}]", number, index.text);
   return writer_.define(stem_of(id), register_type(input.dtype),
-                        {loaded_code(input.dtype, element), index.level});
+                        loaded_code(input.dtype, pointer[index]));
 }
 
-Code ValueWriter::elementwise(NodeId id, const Dim& position) {
-  const Node& result = node(id);
-  std::vector<std::string> operands;
-  Level level = Level::shared;
-  for (const NodeId operand : result.operands) {
-    Code code = value(operand, position);
-    level = std::max(level, code.level);
-    operands.push_back(std::move(code.text));
+Expr ValueWriter::before_widening(NodeId id, Dim position) {
+  for (; node(id).prim != Prim::cast; id = node(id).operands[0]) {
+    if (node(id).prim == Prim::broadcast) position = source_position(id, position);
   }
+  return value(node(id).operands[0], position);
+}
+
+/// Float32 has over twice float16's digits, so rounding to the one and then the other gives the
+/// same bits as one float16 instruction.
+std::optional<Expr> ValueWriter::half_arithmetic(const Node& cast, const Dim& position) {
+  const Node& wide = node(cast.operands[0]);
+  const auto is_half = [&](NodeId id) { return is_widened_half(function_, id); };
+  if (cast.dtype != DType::f16 || wide.dtype != DType::f32 ||
+      (wide.prim != Prim::add && wide.prim != Prim::sub && wide.prim != Prim::mul) ||
+      !std::ranges::all_of(wide.operands, is_half))
+    return std::nullopt;
+  return ir::call(
+      wide.prim == Prim::add   ? ir::Intrinsic::add_halves
+      : wide.prim == Prim::sub ? ir::Intrinsic::subtract_halves
+                               : ir::Intrinsic::multiply_halves,
+      ir::Type::u16,
+      {before_widening(wide.operands[0], position), before_widening(wide.operands[1], position)});
+}
+
+Expr ValueWriter::elementwise(NodeId id, const Dim& position) {
+  const Node& result = node(id);
+  if (result.prim == Prim::cast) {
+    if (const auto code = half_arithmetic(result, position))
+      return writer_.define(stem_of(id), *code);
+  }
+  std::vector<Expr> operands;
+  operands.reserve(result.operands.size());
+  for (const NodeId operand : result.operands) operands.push_back(value(operand, position));
   const DType dtype = node(result.operands.back()).dtype;
-  const std::string expression = result.prim == Prim::cast
-                                     ? cast_code(dtype, result.dtype, operands[0])
-                                     : arithmetic_code(result.prim, dtype, operands);
-  return writer_.define(stem_of(id), register_type(result.dtype), {expression, level});
+  return writer_.define(stem_of(id), register_type(result.dtype),
+                        result.prim == Prim::cast ? cast_code(dtype, result.dtype, operands[0])
+                                                  : arithmetic_code(result.prim, dtype, operands));
 }
 
 void ValueWriter::store(size_t output, const Dim& position) {
-  const NodeId id = function_.outputs[output];
-  const Code code = value(id, position);
+  write_out(output, position, value(function_.outputs[output], position));
+}
+
+void ValueWriter::write_out(size_t output, const Dim& position, const Expr& code) {
+  const Expr pointer = output_pointer(function_, output);
   const std::optional<Dim> start = vector_start(position);
   if (!start) {
-    const Code index = writer_.index(position);
-    writer_.add(fmt::format("out{}[{}] = {};", output, index.text, code.text),
-                std::max(index.level, code.level));
+    writer_.assign(pointer[writer_.index(position)], code);
     return;
   }
-  const std::string name = writer_.unique_name(fmt::format("result{}", output));
-  writer_.add(
-      fmt::format("Vector<{}, {}> {};", storage_type(node(id).dtype), writer_.scope().lanes, name));
-  writer_.add(fmt::format("{}.lane[l] = {};", name, code.text), Level::lane);
-  const std::string index = writer_.index(*start).text;
+  const Expr vector =
+      writer_.declare_vector(fmt::format("result{}", output), pointer->type, writer_.scope().lanes);
+  writer_.assign(vector_lane(vector, ir::lane_index()), code);
+  const Expr address = address_of(pointer[writer_.index(*start)]);
   writer_.scope().after.push_back(
-      {fmt::format("store_vector(&out{}[{}], {});", output, index, name)});
+      {ir::Call{ir::call(ir::Intrinsic::store_vector, ir::Type::none, {address, vector})}});
 }
 
 }  // namespace graphc

@@ -15,12 +15,18 @@ void check_architectures(const std::vector<std::string>& names) {
   for (const std::string& name : names) nvrtc.check_architecture(name);
 }
 
-KernelReport compile_with(CompileCache& cache, Plan& plan, const Options& options, BuildLog& log) {
+/// Adds to `warnings` what it tells the log.
+KernelReport compile_with(CompileCache& cache, Plan& plan, const Options& options, BuildLog& log,
+                          std::vector<std::string>& warnings) {
   plan.architectures = options.architectures;
   // Without a kernel to compile, NVRTC would never see the names.
   if (plan.groups.empty() && options.architectures_given) check_architectures(plan.architectures);
+  std::vector<std::string> notices;
+  const Tuning tuning = usable_part(options.tuning, plan, options.codegen(), notices);
+  log.warn(notices);
+  warnings.insert(warnings.end(), notices.begin(), notices.end());
   KernelReport report = timed(log, "kernels", [&] {
-    return cache.compile_kernels(plan, options.codegen(), options.jobs, log.on_progress);
+    return cache.compile_kernels(plan, options.codegen(), options.jobs, log.on_progress, tuning);
   });
   log.pass_times.back().parts = {{"generate", report.generate_seconds},
                                  {"nvrtc", report.nvrtc_seconds}};
@@ -59,7 +65,8 @@ CompiledProgram find_or_build(const ModelFile& file, const Options& options, Wan
   if (auto found = find_compiled(cache, identity, wanted, log)) return std::move(*found);
 
   PlannedProgram planned = plan_program(file, options, log);
-  CompiledProgram program{.kernels = compile_with(cache, planned.built.plan, options, log)};
+  CompiledProgram program{
+      .kernels = compile_with(cache, planned.built.plan, options, log, planned.warnings)};
 
   const PassTimer timer(log, "summarise and store");
   program.summary = summarise(planned);
@@ -83,7 +90,8 @@ CompiledProgram compile_program(const ModelFile& file, const Options& options, B
 
 KernelReport compile_kernels(Plan& plan, const Options& options, BuildLog& log) {
   CompileCache cache(options.cache, log.warning_sink());
-  return compile_with(cache, plan, options, log);
+  std::vector<std::string> warnings;
+  return compile_with(cache, plan, options, log, warnings);
 }
 
 Plan last_compiled_plan(const Options& options, BuildLog& log) {

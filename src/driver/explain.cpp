@@ -33,7 +33,7 @@ private:
 
 std::string detail_of(const PlanOp& op, const OpFilter& filter) {
   if (!op.detail.empty()) return op.detail;
-  if (op.reason == "library") return "a vendor library does it best";
+  if (op.reason == "library") return "it stays a library step, as --products or a filter asks";
   if (op.reason == "unsupported") return "graphc does not know this op";
   if (op.reason == "not_allowed") {
     return filter.disabled ? "build_cinn_pass is off" : "it is not on the allow list";
@@ -82,7 +82,9 @@ Explanation explain_program(const ModelFile& file, const Options& options, Build
   const PassTimer timer(log, "search the cache");
   const std::vector<const Step*> launches = first_launches(plan);
   CompileCache cache(options.cache, log.warning_sink());
-  for (const ExplainedMiss& miss : cache.explain_misses(plan, options.codegen())) {
+  std::vector<std::string> notices;
+  const Tuning tuning = usable_part(options.tuning, plan, options.codegen(), notices);
+  for (const ExplainedMiss& miss : cache.explain_misses(plan, options.codegen(), tuning)) {
     explanation.misses.push_back(
         {plan.groups[miss.group].key.digest, op_names(plan, *launches[miss.group]), miss});
   }

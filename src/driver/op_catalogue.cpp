@@ -86,7 +86,7 @@ and `run` names the op. [Filters](filters.md) take the names in either column.
 | Class | Ops | What graphc does with them |
 |---|---|---|
 | fusible | {} | Lowers them to primitives, which generated kernels compute |
-| library | {} | Keeps each as a step for a vendor library, with host code |
+| library | {} | Generates [product kernels](products.md), or on request keeps a step for a vendor library. Deformable convolutions and recurrent layers always stay steps |
 | host | {} | Keeps each as a step and counts it as unfused, with host code so that the program runs |
 
 | Op | Class | Legacy names |

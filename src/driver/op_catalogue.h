@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "fusion/op_filter.h"
+#include "ops/op_filter.h"
 
 namespace graphc {
 

@@ -13,6 +13,13 @@ std::string describe_build(const Options& options) {
   for (const ShapeOverride& shape : options.shapes) {
     text += fmt::format("shape {}={}\n", printable(shape.input), printable(join(shape.dims, ",")));
   }
+  for (const std::vector<int64_t>& dims : options.example_sizes) {
+    text += fmt::format("example {}\n", format_dims(dims));
+  }
+  for (const auto& [kernel, choice] : options.tuning.choices) {
+    text += fmt::format("tuning {} {} {}{}\n", printable(kernel.first), printable(kernel.second),
+                        printable(choice.config), choice.library ? " library" : "");
+  }
   return text + describe_planning(options.strategy);
 }
 

@@ -9,6 +9,7 @@
 #include "cache/cache_options.h"
 #include "codegen/generate.h"
 #include "driver/strategy.h"
+#include "driver/tuning.h"
 #include "ops/lower_program.h"
 
 namespace graphc {
@@ -28,13 +29,16 @@ struct Options {
   std::vector<std::string> architectures = {"sm_90"};  ///< Sorted, without repeats.
   bool architectures_given = false;
   std::vector<ShapeOverride> shapes;
+  InputSizes example_sizes;  ///< Set by replan_for_sizes alone.
   Strategy strategy;
+  Tuning tuning;
   int jobs = 0;  ///< 0: as many as help.
   CacheOptions cache;
   RunOptions run;
 
   CodegenOptions codegen() const {
-    return {architectures.front(), strategy.fast_math, strategy.block_size};
+    return {architectures.front(), strategy.fast_math, strategy.block_size, "",
+            strategy.fusion.precision != Precision::declared};
   }
 };
 

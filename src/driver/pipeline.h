@@ -3,7 +3,7 @@
 #include "driver/build_log.h"
 #include "driver/options.h"
 #include "frontend/model_file.h"
-#include "plan/build_plan.h"
+#include "planner/build_plan.h"
 
 namespace graphc {
 

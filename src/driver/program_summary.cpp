@@ -72,6 +72,8 @@ void write_statistics_fields(JsonWriter& json, const PlanStatistics& statistics)
   json.field("groups", statistics.launches);  // Each group is one launch.
   json.field("unique_groups", statistics.unique_groups);
   json.field("launches", statistics.launches);
+  json.field("setup_launches", statistics.setup_launches);
+  json.field("split_launches", statistics.split_launches);
   write_byte_counts(json.key("bytes"), statistics.bytes);
   write_byte_counts(json.key("nominal_bytes"), statistics.nominal_bytes);
   json.key("left_out").rows(statistics.left_out, [&](const LeftOutOps& row) {
@@ -95,6 +97,8 @@ PlanStatistics read_statistics(JsonValue root) {
           .subgraphs = root["subgraphs"].integer(),
           .unique_groups = root["unique_groups"].integer(),
           .launches = root["launches"].integer(),
+          .setup_launches = root["setup_launches"].integer(),
+          .split_launches = root["split_launches"].integer(),
           .bytes = read_byte_counts(root["bytes"]),
           .nominal_bytes = read_byte_counts(root["nominal_bytes"])};
 }

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <functional>
 #include <map>
 
+#include "driver/precision.h"
+#include "frontend/source.h"
 #include "frontend/text_encoding.h"
 #include "support/error.h"
-#include "support/file.h"
 #include "support/json_reader.h"
 #include "support/text.h"
 
@@ -19,7 +21,7 @@ struct FusionSwitch {
   bool FusionOptions::*member;
 };
 
-constexpr std::array<FusionSwitch, 8> fusion_switches = {{
+constexpr std::array<FusionSwitch, 11> fusion_switches = {{
     {"fuse_producers", &FusionOptions::producers},
     {"fuse_reductions", &FusionOptions::reductions},
     {"recompute", &FusionOptions::recompute},
@@ -27,9 +29,12 @@ constexpr std::array<FusionSwitch, 8> fusion_switches = {{
     {"fuse_side_by_side", &FusionOptions::side_by_side},
     {"fuse_all_optimizer_ops", &FusionOptions::optimizer_updates},
     {"fuse_matmul_layouts", &FusionOptions::matmul_layouts},
+    {"fuse_attention", &FusionOptions::attention},
     {"split_reductions", &FusionOptions::split_reductions},
+    {"setup_steps", &FusionOptions::setup_steps},
+    {"channels_last", &FusionOptions::channels_last},
 }};
-static_assert(sizeof(FusionOptions) == fusion_switches.size() * sizeof(bool),
+static_assert(offsetof(FusionOptions, products) == fusion_switches.size() * sizeof(bool),
               "a switch without a name would be missing from the cache's identity of a program");
 
 /// The fields of Paddle's BuildStrategy that choose among its own kernels and executors.
@@ -61,6 +66,13 @@ bool read_eligible(JsonValue value) {
   return value.text() == "cinn";
 }
 
+Products read_products(JsonValue value) {
+  if (value.text() != "generated" && value.text() != "library") {
+    throw InputError(R"("products" should be "generated" or "library")");
+  }
+  return value.text() == "library" ? Products::library : Products::generated;
+}
+
 int read_block_size(JsonValue value) {
   const int64_t size = value.integer();
   if (size != 64 && size != 128 && size != 256 && size != 512) {
@@ -81,6 +93,10 @@ FieldReaders field_readers(Strategy& strategy) {
       {"deny_ops", [&](JsonValue value) { filter.denied = read_op_list(value); }},
       {"eligible", [&](JsonValue value) { filter.cinn_deny_list = read_eligible(value); }},
       {"build_cinn_pass", [&](JsonValue value) { filter.disabled = !value.boolean(); }},
+      {"products", [&](JsonValue value) { strategy.fusion.products = read_products(value); }},
+      {"precision",
+       [&](JsonValue value) { strategy.fusion.precision = parse_precision(value.text()); }},
+      {"keep_float32", [&](JsonValue value) { strategy.keep_float32 = read_op_list(value); }},
       {"fast_math", into(strategy.fast_math)},
       {"block_size", [&](JsonValue value) { strategy.block_size = read_block_size(value); }},
       {"enable_inplace", into(strategy.enable_inplace)},
@@ -118,7 +134,7 @@ std::vector<std::string> read_fields(JsonValue object, Strategy& strategy) {
 }  // namespace
 
 std::vector<std::string> read_strategy(const std::string& path, Strategy& strategy) {
-  std::string text = read_file(path);
+  std::string text = read_if_kind(path, FileKind::json);
   if (needs_decoding(text)) text = decode_text(text);
   std::vector<std::string> notices;
   try {
@@ -139,6 +155,14 @@ std::string describe_planning(const Strategy& strategy) {
       "allow_ops {}\ndeny_ops {}\neligible {}\nbuild_cinn_pass {}\nenable_inplace {}\n",
       join(filter.allowed, ";"), join(filter.denied, ";"), filter.cinn_deny_list ? "cinn" : "all",
       !filter.disabled, strategy.enable_inplace);
+  text +=
+      strategy.fusion.products == Products::library ? "products library\n" : "products generated\n";
+  std::vector<std::string> kept = strategy.keep_float32;
+  for (size_t op = 0; op < strategy.fusion.keeps_float32.size(); ++op) {
+    if (strategy.fusion.keeps_float32[op]) kept.push_back(fmt::format("#{}", op));
+  }
+  text += fmt::format("precision {}\nkeep_float32 {}\n", precision_name(strategy.fusion.precision),
+                      printable(join(kept, ";")));
   for (const FusionSwitch& entry : fusion_switches) {
     text += fmt::format("{} {}\n", entry.name, strategy.fusion.*entry.member);
   }

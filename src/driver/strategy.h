@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "fusion/fusion_options.h"
-#include "fusion/op_filter.h"
+#include "ops/op_filter.h"
 
 namespace graphc {
 
@@ -13,6 +13,8 @@ namespace graphc {
 struct Strategy {
   OpFilter filter;
   FusionOptions fusion;
+  /// The ops and layers that `fusion.precision` does not apply to, as the user named them.
+  std::vector<std::string> keep_float32;
   bool fast_math = false;
   int block_size = 256;
   /// The executor reuses the memory of values that are no longer needed.

@@ -24,9 +24,9 @@ std::string describe_nvrtc() {
 }  // namespace
 
 std::string describe_versions() {
-  return fmt::format("graphc {} (build {:.16})\n{}\nformats: bundle {}, cache entry {}\n",
+  return fmt::format("graphc {} (build {:.16})\n{}\nformats: bundle {} and {}, cache entry {}\n",
                      GRAPHC_VERSION, source_hash(), describe_nvrtc(), plan_format_version,
-                     cache::format_version);
+                     newest_plan_version, cache::format_version);
 }
 
 }  // namespace graphc

@@ -40,6 +40,15 @@ LazyBytes::~LazyBytes() {
   }
 }
 
+void LazyBytes::expect_dense_use() const {
+  if (size_ >= least_mapped_bytes) madvise(data_, size_, MADV_HUGEPAGE);
+}
+
+void LazyBytes::release() const {
+  if (size_ < least_mapped_bytes || madvise(data_, size_, MADV_DONTNEED) != 0)
+    std::memset(data_, 0, size_);
+}
+
 Buffer::Buffer(uint64_t address, uint64_t size)
     : address_(address), capacity_(size), size_(size), data_(size), stamps_(size) {}
 
@@ -67,6 +76,12 @@ void Buffer::copy_marks(uint64_t offset, const Buffer& source, uint64_t source_o
   std::transform(first, first + bytes, stamps_.data() + offset, [&](std::byte stamp) {
     return stamp == source.generation() ? generation() : std::byte{0};
   });
+}
+
+void Buffer::forget() {
+  wholly_written_ = false;
+  data_.release();
+  stamps_.release();
 }
 
 void Buffer::recycle(uint64_t size) {

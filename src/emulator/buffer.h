@@ -14,6 +14,10 @@ public:
   LazyBytes& operator=(const LazyBytes&) = delete;
 
   std::byte* data() const { return data_; }
+  /// Says that most of it will be touched, so that the system may map it in large pages.
+  void expect_dense_use() const;
+  /// Zeroes it again, and gives a large amount back to the system.
+  void release() const;
 
 private:
   uint64_t size_;
@@ -41,6 +45,7 @@ public:
   /// Gives a range the written state that the same amount of `source` has.
   void copy_marks(uint64_t offset, const Buffer& source, uint64_t source_offset, uint64_t bytes);
   void recycle(uint64_t size);
+  void forget();
 
 private:
   uint64_t address_;

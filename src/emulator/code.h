@@ -1,11 +1,15 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "emulator/counters.h"
 
 // A decoded kernel. Each PTX instruction has become one or a few steps, each of which works on all
 // 32 lanes of a warp. Calls are inlined, and guards have become branches.
@@ -34,7 +38,7 @@ using Handler = void (*)(const Step&, WarpState&);
 struct Step {
   Handler execute = nullptr;
   std::array<Row, 4> results{};
-  std::array<Row, 5> sources{};
+  std::array<Row, 10> sources{};
   uint8_t result_count = 0;
   uint8_t source_count = 0;
   bool wide_results = false;
@@ -57,8 +61,7 @@ struct BasicBlock {
   int line = 0;     ///< Of the gate.
 
   std::vector<Step> steps;
-  uint32_t instructions = 0;  ///< How many PTX instructions the steps stand for.
-  uint32_t integer_divisions = 0;
+  Work work;  ///< Of one thread, in the PTX instructions that the steps stand for.
 
   bool is_conditional = false;
   Row condition = 0;
@@ -90,11 +93,24 @@ struct Segment {
   uint32_t size = 0;
 };
 
+/// What a kernel does through a pointer.
+struct PointerUse {
+  uint32_t narrowest_access = 32;
+  bool is_stored_to = false;
+
+  PointerUse joined(PointerUse other) const {
+    return {std::min(narrowest_access, other.narrowest_access), is_stored_to || other.is_stored_to};
+  }
+  bool operator==(const PointerUse&) const = default;
+};
+
 struct Code {
   std::string name;
   std::string ptx;
-  int line = 0;  ///< Of the entry.
+  int line = 0;                   ///< Of the entry.
+  std::optional<int> capability;  ///< The number in `.target sm_80`.
   std::vector<uint32_t> parameter_sizes;
+  std::vector<PointerUse> parameter_uses;
   std::vector<uint64_t> most_threads;
   std::vector<uint64_t> required_threads;
 
@@ -104,12 +120,15 @@ struct Code {
   uint32_t register_bytes = 0;
 
   Segment shared;
+  /// Which of the shared variables is sized by the launch. Every `extern` array names that one.
+  std::optional<size_t> dynamic_shared;
   Segment local;
   Segment constants;
   std::vector<std::byte> constant_data;
 
   uint32_t narrowest_shared_access = 16;
   bool has_global_atomics = false;
+  bool has_fences = false;
 };
 
 }  // namespace graphc::emulator

@@ -6,7 +6,6 @@
 #include "emulator/execute/launch_limits.h"
 #include "emulator/execute/thread_block.h"
 #include "emulator/violation.h"
-#include "support/digest.h"
 #include "support/parallel.h"
 #include "support/text.h"
 
@@ -40,12 +39,14 @@ public:
 
   uint64_t size() const { return count_; }
 
-  /// A sample takes one block from each equal stretch. Its place there varies, lest the sample
-  /// fall in step with a period of the kernel.
+  /// A sample takes one block from each equal stretch. Its place there moves on by the golden
+  /// ratio, which covers any period of the kernel evenly.
   uint64_t operator[](uint64_t index) const {
     if (count_ == end_ - first_) return first_ + index;
     const uint64_t start = stretch_start(index);
-    return start + hash_combine(0, index) % (stretch_start(index + 1) - start);
+    constexpr uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    const __uint128_t fraction = (index + 1) * golden_ratio;
+    return start + static_cast<uint64_t>(fraction * (stretch_start(index + 1) - start) >> 64);
   }
 
 private:
@@ -79,16 +80,18 @@ Counters run_blocks(const Code& code, const Launch& launch, const Memory& memory
   constexpr uint64_t shares_per_thread = 4;
   const uint64_t shares = std::min(blocks.size(), threads == 1 ? 1 : threads * shares_per_thread);
 
+  const GlobalHistory history(code, launch, memory, blocks.size() == launch.grid.volume());
   std::vector<Counters> counted(shares);
   parallel_for(shares, threads, [&](size_t share) {
     const uint64_t each = (blocks.size() + shares - 1) / shares;
     const uint64_t end = std::min(blocks.size(), each * (share + 1));
-    ThreadBlockRunner runner(code, launch, memory, options.count_traffic);
+    ThreadBlockRunner runner(code, launch, memory, history, options);
     for (uint64_t index = each * share; index < end; ++index) runner.run(blocks[index]);
     counted[share] = runner.counters();
   });
 
-  Counters total{.blocks_launched = launch.grid.volume()};
+  Counters total;
+  total.blocks_launched = launch.grid.volume();
   for (const Counters& counters : counted) total += counters;
   return total;
 }

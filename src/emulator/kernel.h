@@ -38,6 +38,7 @@ struct Launch {
   Dim3 grid;
   Dim3 block;
   std::vector<Argument> arguments;
+  uint32_t dynamic_shared_bytes = 0;
 };
 
 struct RunOptions {
@@ -45,6 +46,8 @@ struct RunOptions {
 
   int threads = 0;  ///< Host threads; 0 means the usable cores, or one for a small launch.
   bool count_traffic = false;
+  /// For counting other compilers' kernels, in which several threads may store one value.
+  bool allow_shared_races = false;
 
   // Only the blocks in [first_block, end_block) run, and at most `sampled_blocks` of those, spread
   // over the range. Blocks are numbered with x fastest.

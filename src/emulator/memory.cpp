@@ -45,6 +45,8 @@ void Memory::free(uint64_t address) {
 
 void Memory::recycle(uint64_t address, uint64_t bytes) { starting_at(address).recycle(bytes); }
 
+void Memory::forget(uint64_t address) { starting_at(address).forget(); }
+
 void Memory::write(uint64_t address, const void* source, uint64_t bytes) {
   if (bytes == 0) return;
   Buffer& buffer = holder(address, bytes);

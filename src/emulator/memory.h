@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
+#include <utility>
 #include <vector>
 
 namespace graphc::emulator {
@@ -23,6 +25,8 @@ public:
 
   /// Makes the buffer at `address` as good as a new one of `bytes`, at most its allocated size.
   void recycle(uint64_t address, uint64_t bytes);
+  /// Makes the buffer at `address` unwritten, and frees the host memory that its contents took.
+  void forget(uint64_t address);
 
   void write(uint64_t address, const void* source, uint64_t bytes);
   /// Throws if any of the bytes is unwritten.
@@ -34,6 +38,12 @@ public:
   /// Bytes that nothing wrote are unspecified, and zero in a buffer fresh from allocate().
   void assume_written(uint64_t address);
 
+  /// Hears of each thread's access before it is checked or made, on the host thread that makes it.
+  /// So it may write an input just before that is read.
+  using Observer = std::function<void(uint64_t address, uint32_t bytes, bool is_store)>;
+  void set_observer(Observer observer) { observer_ = std::move(observer); }
+  const Observer& observer() const { return observer_; }
+
   /// The buffer whose address range surrounds `address`, or null.
   Buffer* find(uint64_t address) const;
 
@@ -43,6 +53,7 @@ private:
 
   std::vector<std::unique_ptr<Buffer>> slots_;
   std::deque<size_t> vacant_slots_;
+  Observer observer_;
 };
 
 }  // namespace graphc::emulator

@@ -1,7 +1,8 @@
 #include "emulator/occupancy.h"
 
 #include <algorithm>
-#include <charconv>
+
+#include "support/architecture.h"
 
 namespace graphc::emulator {
 namespace {
@@ -27,10 +28,7 @@ constexpr int register_granule = 256;
 
 int round_up(int value, int multiple) { return (value + multiple - 1) / multiple * multiple; }
 
-Multiprocessor multiprocessor_of(std::string_view arch) {
-  arch.remove_prefix(std::min(arch.size(), arch.find_first_of("0123456789")));
-  int capability = 0;
-  std::from_chars(arch.data(), arch.data() + arch.size(), capability);
+Multiprocessor multiprocessor_of(int capability) {
   Multiprocessor found = multiprocessors[0];
   for (const Multiprocessor& known : multiprocessors) {
     if (known.capability <= capability) found = known;
@@ -45,8 +43,13 @@ int shared_bytes_taken(const Multiprocessor& multiprocessor, int declared) {
 
 }  // namespace
 
-double occupancy(std::string_view arch, const BlockResources& block) {
-  const Multiprocessor multiprocessor = multiprocessor_of(arch);
+int most_shared_bytes(int capability) {
+  const Multiprocessor multiprocessor = multiprocessor_of(capability);
+  return multiprocessor.shared_kibibytes * 1024 - shared_bytes_taken(multiprocessor, 0);
+}
+
+int resident_blocks(std::string_view arch, const BlockResources& block) {
+  const Multiprocessor multiprocessor = multiprocessor_of(architecture_number(arch));
   const int warps = round_up(std::max(block.threads, 1), 32) / 32;
   int blocks = std::min(multiprocessor.blocks, multiprocessor.warps / warps);
   if (block.registers_per_thread > 0) {
@@ -56,7 +59,12 @@ double occupancy(std::string_view arch, const BlockResources& block) {
   if (const int shared = shared_bytes_taken(multiprocessor, block.shared_bytes); shared > 0) {
     blocks = std::min(blocks, multiprocessor.shared_kibibytes * 1024 / shared);
   }
-  return static_cast<double>(blocks * warps) / multiprocessor.warps;
+  return blocks;
+}
+
+double occupancy(std::string_view arch, const BlockResources& block) {
+  const int warps = resident_blocks(arch, block) * (round_up(std::max(block.threads, 1), 32) / 32);
+  return static_cast<double>(warps) / multiprocessor_of(architecture_number(arch)).warps;
 }
 
 }  // namespace graphc::emulator

@@ -14,4 +14,10 @@ struct BlockResources {
 /// `arch` is a name such as "sm_90"; an unknown one counts as the nearest older one.
 double occupancy(std::string_view arch, const BlockResources& block);
 
+/// How many such blocks a multiprocessor holds at once.
+int resident_blocks(std::string_view arch, const BlockResources& block);
+
+/// The most shared memory, static and dynamic together, that one block can ask for.
+int most_shared_bytes(int capability);
+
 }  // namespace graphc::emulator

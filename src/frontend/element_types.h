@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "program/dtype.h"
+#include "tensor/dtype.h"
 
 namespace graphc {
 

@@ -1,15 +1,12 @@
 #include "frontend/model_file.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
 
 #include "frontend/file_kind.h"
 #include "frontend/paths.h"
+#include "frontend/source.h"
 #include "frontend/text_encoding.h"
 #include "program/limits.h"
 #include "support/error.h"
@@ -17,54 +14,6 @@
 
 namespace graphc {
 namespace {
-
-constexpr size_t head_bytes = 4096;
-
-std::string label_of(const std::string& path) {
-  return path == "-" ? "standard input" : printable(path);
-}
-
-/// A file or standard input, read no further than asked: it may be endless.
-class Source {
-public:
-  explicit Source(const std::string& path)
-      : path_(path),
-        descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-    if (descriptor_ < 0) fail();
-  }
-  ~Source() { close(descriptor_); }
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
-
-  /// 0 for a pipe.
-  size_t size() const {
-    struct stat status {};
-    return fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
-  }
-
-  /// Appends to `bytes` until the end, or until it holds `most`.
-  void read_into(std::string& bytes, size_t most) const {
-    size_t filled = bytes.size();
-    bytes.resize(std::min(most, std::max(size(), filled) + head_bytes));
-    while (filled < most) {
-      if (filled == bytes.size()) bytes.resize(std::min(most, 2 * filled));
-      const ssize_t count = read(descriptor_, bytes.data() + filled, bytes.size() - filled);
-      if (count == 0) break;
-      if (count < 0 && errno != EINTR) fail();
-      filled += std::max<ssize_t>(count, 0);
-    }
-    bytes.resize(filled);
-  }
-
-private:
-  [[noreturn]] void fail() const {
-    const std::string cause = std::generic_category().message(errno);
-    throw InputError("{}: cannot read it: {}", label_of(path_), cause);
-  }
-
-  std::string path_;
-  int descriptor_;
-};
 
 bool has_program_name(const std::string& path) {
   return path.ends_with(".json") || path.ends_with(".pdmodel") || file_name_of(path) == "__model__";

@@ -6,9 +6,9 @@
 
 #include "frontend/byte_reader.h"
 #include "frontend/file_kind.h"
-#include "program/limits.h"
-#include "support/file.h"
+#include "frontend/source.h"
 #include "support/text.h"
+#include "tensor/limits.h"
 
 namespace graphc {
 namespace {
@@ -102,7 +102,7 @@ std::string_view take_header(ByteReader& reader) {
 }  // namespace
 
 Tensor read_npy(const std::string& path) {
-  const std::string bytes = read_file(path);
+  const std::string bytes = read_if_kind(path, FileKind::npy);
   try {
     return parse_npy(bytes);
   } catch (const InputError& error) {

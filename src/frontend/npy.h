@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "program/tensor.h"
+#include "tensor/tensor.h"
 
 namespace graphc {
 

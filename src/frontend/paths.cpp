@@ -14,7 +14,7 @@ bool is_folder(const std::string& path) {
 
 bool is_file(const std::string& path) {
   std::error_code error;
-  return fs::exists(path, error) && !is_folder(path);
+  return fs::exists(fs::symlink_status(path, error)) && !is_folder(path);
 }
 
 std::vector<std::string> files_in(const std::string& folder) {
@@ -23,7 +23,8 @@ std::vector<std::string> files_in(const std::string& folder) {
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
     std::error_code dangling;
-    if (entry->is_regular_file(dangling) && !file_name_of(entry->path()).starts_with('.')) {
+    const bool is_listed = entry->is_regular_file(dangling) || !entry->exists(dangling);
+    if (is_listed && !file_name_of(entry->path()).starts_with('.')) {
       paths.push_back(entry->path());
     }
   }

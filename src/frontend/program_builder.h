@@ -15,6 +15,9 @@ class ProgramBuilder {
 public:
   explicit ProgramBuilder(ProgramFormat format) { program_.format = format; }
 
+  Release release() const { return program_.release; }
+  void set_release(Release release) { program_.release = release; }
+
   ValueId add_value(ValueType type);
   const ValueType& type(ValueId value) const { return program_.types[value]; }
   size_t value_count() const { return program_.types.size(); }

@@ -1,9 +1,9 @@
 #include "frontend/text_encoding.h"
 
-#include <rapidjson/encodings.h>
-
 #include <bit>
 #include <optional>
+
+#include "support/utf8.h"
 
 namespace graphc {
 namespace {
@@ -18,12 +18,6 @@ std::optional<std::endian> utf16_order(std::string_view bytes) {
   return std::nullopt;
 }
 
-/// The output stream that RapidJSON's encoder writes to.
-struct TextSink {
-  std::string text;
-  void Put(char byte) { text += byte; }
-};
-
 std::string decode_utf16(std::string_view bytes, std::endian order) {
   const size_t units = bytes.size() / 2;
   const size_t high = order == std::endian::big ? 0 : 1;
@@ -31,8 +25,8 @@ std::string decode_utf16(std::string_view bytes, std::endian order) {
     return static_cast<unsigned char>(bytes[2 * index + high]) << 8 |
            static_cast<unsigned char>(bytes[2 * index + 1 - high]);
   };
-  TextSink sink;
-  sink.text.reserve(units);
+  std::string text;
+  text.reserve(units);
   for (size_t i = unit(0) == 0xfeff ? 1 : 0; i < units; ++i) {
     unsigned code = unit(i);
     if ((code & 0xfc00) == 0xd800 && i + 1 < units && (unit(i + 1) & 0xfc00) == 0xdc00) {
@@ -40,9 +34,9 @@ std::string decode_utf16(std::string_view bytes, std::endian order) {
     } else if ((code & 0xf800) == 0xd800) {
       code = 0xfffd;
     }
-    rapidjson::UTF8<>::Encode(sink, code);
+    append_utf8(text, code);
   }
-  return std::move(sink.text);
+  return text;
 }
 
 }  // namespace

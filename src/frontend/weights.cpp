@@ -6,10 +6,10 @@
 #include "frontend/element_types.h"
 #include "frontend/file_kind.h"
 #include "frontend/paths.h"
-#include "program/limits.h"
+#include "frontend/source.h"
 #include "program_desc.pb.h"
-#include "support/file.h"
 #include "support/text.h"
+#include "tensor/limits.h"
 
 namespace graphc {
 namespace {
@@ -72,7 +72,7 @@ void conform(Tensor& tensor, const WeightSpec& spec) {
 
 std::vector<Tensor> read_weight_file(const std::string& path,
                                      const std::vector<WeightSpec>& specs) {
-  const std::string bytes = read_file(path);
+  const std::string bytes = read_if_kind(path, FileKind::weights);
   try {
     return parse_weights(bytes, specs);
   } catch (const InputError& error) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "program/program.h"
-#include "program/tensor.h"
+#include "tensor/tensor.h"
 
 namespace graphc {
 

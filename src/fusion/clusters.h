@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "fusion/contraction.h"
+#include "fusion/merge_graph.h"
 #include "fusion/tasks.h"
 
 namespace graphc {
@@ -10,11 +10,11 @@ namespace graphc {
 /// Tasks of one block that run as one.
 using Cluster = std::vector<TaskId>;
 
-/// Clusters, each after its predecessors, as the vertices of a Contraction. A pass adds them in
+/// Clusters, each after its predecessors, as the vertices of a MergeGraph. A pass adds them in
 /// order, merges each with earlier ones, and ends with coarser clusters.
 class ClusterGraph {
 public:
-  using Vertex = Contraction::Vertex;
+  using Vertex = MergeGraph::Vertex;
 
   ClusterGraph(const Tasks& tasks, std::vector<Cluster> clusters);
 
@@ -24,7 +24,7 @@ public:
   Vertex vertex_of(TaskId task) const { return vertex_of_task_[task]; }
   std::vector<Vertex> predecessors(Vertex vertex) const;
 
-  Contraction& sets() { return sets_; }
+  MergeGraph& sets() { return sets_; }
   /// Adds the next cluster to sets().
   void admit(Vertex vertex) { sets_.add(predecessors(vertex)); }
 
@@ -34,7 +34,7 @@ private:
   const Tasks& tasks_;
   std::vector<Cluster> clusters_;
   std::vector<Vertex> vertex_of_task_;
-  Contraction sets_;
+  MergeGraph sets_;
 };
 
 }  // namespace graphc

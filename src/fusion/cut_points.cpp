@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <iterator>
 
-#include "fusion/cost_model.h"
 #include "fusion/kernel_limits.h"
-#include "kernel/axis_split.h"
+#include "fusion/products/product_cuts.h"
+#include "kernel/anchor.h"
+#include "kernel/size_estimate.h"
 
 namespace graphc {
 namespace {
@@ -50,15 +51,18 @@ public:
         order_(order),
         regions_(regions),
         options_(options),
+        is_score_(find_scores(graph, order)),
         cuts_(graph.nodes.size()),
         uses_(graph.nodes.size()),
         shared_(graph.nodes.size()),
         only_repeated_(graph.nodes.size(), true),
         cones_(graph.nodes.size()) {}
 
-  CutPoints run() {
+  CutPoints run(const std::vector<NodeId>& prepared) {
     cut_what_must_be_stored();
+    for (const NodeId id : prepared) cut(id, "a setup step computes it once");
     find_shared_nodes();
+    cut_epilogues();
     find_repeated_nodes();
     for (const NodeId id : order_.nodes) {
       if (is_fusible(node(id).prim)) visit(id);
@@ -71,7 +75,7 @@ private:
 
   void cut(NodeId id, const char* reason) {
     id = storage_of(graph_, id);
-    if (is_fusible(node(id).prim) && cuts_[id] == nullptr) cuts_[id] = reason;
+    if (is_fusible(node(id).prim) && cuts_[id] == nullptr && !is_score_[id]) cuts_[id] = reason;
   }
 
   bool is_read_from_memory(NodeId id) const {
@@ -88,10 +92,30 @@ private:
         for (const BlockId block : blocks_of(graph_, id)) {
           for (const NodeId yield : graph_.blocks[block].yields) cut(yield, "its block yields it");
         }
-      } else if (!regions_.is_interpreted(id) &&
-                 (family == Family::scan || is_shared_reduction(node(id), graph_.nodes))) {
-        cut(id, "it is a reduction");
+      } else if (!regions_.is_interpreted(id) && is_anchor(node(id), graph_.nodes)) {
+        cut(id, family == Family::product    ? "it is a product"
+                : family == Family::ordering ? "it is a sort"
+                                             : "it is a reduction");
+      } else if (node(id).prim == Prim::ordinal && !regions_.is_interpreted(id)) {
+        // The sorted values are fetched from it afterwards. Widening again costs nothing.
+        const Node& values = node(storage_of(graph_, node(id).operands[0]));
+        const bool is_widened =
+            values.prim == Prim::cast && is_narrow_float(node(values.operands[0]).dtype);
+        cut(is_widened ? values.operands[0] : node(id).operands[0], "a sort reads it");
+      } else if (node(id).prim == Prim::copy) {
+        cut(id, "it is laid out anew");
       }
+    }
+    for (const NodeId id : stored_operands(graph_, order_))
+      cut(id, "a product reads it many times");
+  }
+
+  void cut_epilogues() {
+    std::vector<bool> is_cut;
+    is_cut.reserve(cuts_.size());
+    for (const char* reason : cuts_) is_cut.push_back(reason != nullptr);
+    for (const NodeId id : epilogue_ends(graph_, order_, shared_, is_cut)) {
+      cut(id, "a product's kernel computes it on the way");
     }
   }
 
@@ -157,7 +181,11 @@ private:
     if (regions_.of_node[storage_of(graph_, operand)] != regions_.of_node[id]) {
       return "it is read in another block";
     }
-    if (regions_.is_interpreted(id)) return nullptr;
+    if (is_score_[id] && !is_score_[operand] &&
+        (cone.work > most_work_repeated || cone.load() > 0.25)) {
+      return "it is too much for an attention's kernel to compute on the way";
+    }
+    if (regions_.is_interpreted(id) || user.prim == Prim::product) return nullptr;
     if (!options_.producers && node(storage_of(graph_, operand)).source != user.source) {
       return "the strategy turns off fusing producers";
     }
@@ -169,7 +197,7 @@ private:
   }
 
   Cone combine_operands(const Node& user) const {
-    Cone cone{arithmetic_cost(user), 1};
+    Cone cone{static_cast<double>(instruction_cost(user.prim)), 1};
     cone.is_view = family_of(user.prim) == Family::generator || user.prim == Prim::reshape ||
                    user.prim == Prim::broadcast;
     collect_sizes(user, cone.sizes);
@@ -220,7 +248,8 @@ private:
     NodeId largest = no_node;
     double largest_load = 0;
     for (const NodeId operand : user.operands) {
-      if (!is_read_from_memory(operand) && cones_[operand].load() > largest_load) {
+      if (!is_read_from_memory(operand) && !is_score_[operand] &&
+          cones_[operand].load() > largest_load) {
         largest = operand;
         largest_load = cones_[operand].load();
       }
@@ -262,6 +291,7 @@ private:
   const LiveOrder& order_;
   const Regions& regions_;
   const FusionOptions& options_;
+  std::vector<bool> is_score_;
   CutPoints cuts_;
   std::vector<int> uses_;
   std::vector<bool> shared_;
@@ -272,8 +302,8 @@ private:
 }  // namespace
 
 CutPoints choose_cut_points(const Graph& graph, const LiveOrder& order, const Regions& regions,
-                            const FusionOptions& options) {
-  return CutChooser(graph, order, regions, options).run();
+                            const std::vector<NodeId>& prepared, const FusionOptions& options) {
+  return CutChooser(graph, order, regions, options).run(prepared);
 }
 
 }  // namespace graphc

@@ -12,7 +12,8 @@ namespace graphc {
 /// may still put it in one kernel with its users.
 using CutPoints = std::vector<const char*>;
 
+/// The `prepared` values, which setup steps compute, are among them.
 CutPoints choose_cut_points(const Graph& graph, const LiveOrder& order, const Regions& regions,
-                            const FusionOptions& options);
+                            const std::vector<NodeId>& prepared, const FusionOptions& options);
 
 }  // namespace graphc

@@ -4,11 +4,10 @@
 
 #include <algorithm>
 
-#include "fusion/matmul_layout.h"
 #include "fusion/merging.h"
 #include "fusion/packing.h"
-#include "fusion/split_reductions.h"
-#include "fusion/stored_constants.h"
+#include "fusion/precision/narrow_storage.h"
+#include "fusion/setup/setup_steps.h"
 #include "fusion/subgraphs.h"
 #include "support/sort_unique.h"
 
@@ -44,6 +43,7 @@ Unit make_unit(const Tasks& tasks, const Cluster& group, const LiveOrder& order,
   if (first.kind == Task::Kind::step) return {Unit::Kind::step, first.roots};
 
   Unit unit{first.is_compiled() ? Unit::Kind::kernel : Unit::Kind::interpreted};
+  unit.is_setup = first.is_setup;
   for (const TaskId id : group) {
     const Task& task = tasks.all[id];
     unit.members.insert(unit.members.end(), task.members.begin(), task.members.end());
@@ -75,19 +75,14 @@ std::vector<Refusal> standing_refusals(const Graph& graph, const Tasks& tasks,
 }
 
 FusedGraph form_units(Graph graph, const FusionOptions& options, bool interpret_all) {
-  LiveOrder order = order_live_nodes(graph);
-  if (options.split_reductions) {
-    split_reductions(graph, order);
-    order = order_live_nodes(graph);
-  }
   FusedGraph fused;
-  fused.gemms = lay_out_matmuls(graph, order, options.matmul_layouts);
-  store_small_constants(graph, order);
-  order = order_live_nodes(graph);
-
+  const LiveOrder order = rewrite(graph, options, fused.notes);
   const Regions regions = find_regions(graph, interpret_all);
-  const CutPoints cuts = choose_cut_points(graph, order, regions, options);
-  const Tasks tasks = make_tasks(graph, order, regions, cuts);
+  const FixedValues fixed =
+      options.setup_steps ? find_fixed_values(graph, order, regions) : FixedValues();
+  const CutPoints cuts = choose_cut_points(graph, order, regions, fixed.prepared, options);
+  Tasks tasks = make_tasks(graph, order, regions, cuts);
+  if (options.setup_steps) mark_setup_tasks(graph, order, fixed, tasks);
   Refusals refusals;
   std::vector<Cluster> groups = merge_tasks(graph, tasks, options, refusals);
   if (options.producers) groups = pack_side_by_side(graph, tasks, std::move(groups), options);
@@ -104,8 +99,14 @@ FusedGraph form_units(Graph graph, const FusionOptions& options, bool interpret_
       fused.units[tasks.all[groups[i].front()].block].push_back(std::move(unit));
     }
   }
-  fused.refusals = standing_refusals(graph, tasks, cuts, refusals, group_of);
+  std::vector<Unit>& top_level = fused.units[root_block];
+  std::stable_partition(top_level.begin(), top_level.end(),
+                        [](const Unit& unit) { return unit.is_setup; });
+  for (Refusal& refusal : standing_refusals(graph, tasks, cuts, refusals, group_of)) {
+    fused.notes.refusals.push_back(std::move(refusal));
+  }
   fused.graph = std::move(graph);
+  narrow_stored_values(fused, order, options);
   return fused;
 }
 
@@ -117,8 +118,10 @@ FusedGraph fuse(Graph graph, const FusionOptions& options) {
 
 FusedGraph leave_unfused(Graph graph) {
   FusionOptions options;
+  options.products = Products::library;
   options.matmul_layouts = false;
   options.split_reductions = false;
+  options.setup_steps = false;
   return form_units(std::move(graph), options, true);
 }
 

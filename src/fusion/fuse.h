@@ -1,12 +1,9 @@
 #pragma once
 
-#include <string>
-#include <unordered_map>
 #include <vector>
 
-#include "fusion/fusion_options.h"
+#include "fusion/rewrites.h"
 #include "graph/graph.h"
-#include "kernel/gemm.h"
 
 namespace graphc {
 
@@ -19,19 +16,13 @@ struct Unit {
   std::vector<NodeId> members;
   std::vector<NodeId> outputs;  ///< The primitives that others read.
   int32_t subgraph = -1;        ///< For a kernel.
-};
-
-struct Refusal {
-  NodeId producer = no_node;
-  NodeId consumer = no_node;
-  std::string reason;
+  bool is_setup = false;
 };
 
 struct FusedGraph {
   Graph graph;
   std::vector<std::vector<Unit>> units;  ///< By block, in the order of running.
-  std::unordered_map<NodeId, Gemm> gemms;
-  std::vector<Refusal> refusals;
+  RewriteNotes notes;
   int32_t subgraph_count = 0;
 };
 

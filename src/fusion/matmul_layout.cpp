@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "fusion/graph_editor.h"
 #include "fusion/strided_view.h"
 #include "support/error.h"
 
@@ -70,7 +71,7 @@ public:
   MatmulLayout(Graph& graph, const LiveOrder& order, bool absorb_layouts)
       : graph_(graph), order_(order), absorb_layouts_(absorb_layouts) {}
 
-  std::unordered_map<NodeId, Gemm> run() {
+  bool run() {
     std::vector<std::pair<NodeId, std::array<Operand, 2>>> products;
     for (const NodeId id : order_.nodes) {
       Node& node = graph_.nodes[id];
@@ -78,13 +79,10 @@ public:
       products.push_back({id, {trace_operand(node.operands[0]), trace_operand(node.operands[1])}});
       node.operands = {products.back().second[0].buffer, products.back().second[1].buffer};
     }
-    std::unordered_map<NodeId, Gemm> gemms;
-    if (products.empty()) return gemms;
-    find_sole_users();
-    for (const auto& [id, operands] : products) {
-      gemms[id] = make_gemm(id, operands[0], operands[1]);
-    }
-    return gemms;
+    if (products.empty()) return false;
+    sole_user_ = find_sole_users(graph_, order_);
+    for (const auto& [id, operands] : products) make_gemm(id, operands[0], operands[1]);
+    return true;
   }
 
 private:
@@ -112,24 +110,6 @@ private:
       if (view) view = as_matrices(*view);
       if (view) return {chain.back(), *view};
       ensure(chain.size() > 1, "cuBLAS can address a contiguous tensor");
-    }
-  }
-
-  void find_sole_users() {
-    constexpr NodeId many = -2;
-    sole_user_.assign(graph_.nodes.size(), no_node);
-    const auto use = [&](NodeId used, NodeId user) {
-      sole_user_[used] = sole_user_[used] == no_node ? user : many;
-    };
-    for (const NodeId id : returned_nodes(graph_)) use(id, many);
-    for (const Block& block : graph_.blocks) {
-      for (const NodeId id : block.yields) use(id, many);
-    }
-    for (size_t i = order_.nodes.size(); i-- > 0;) {
-      const NodeId id = order_.nodes[i];
-      const bool became_strides = sole_user_[id] == no_node && is_fusible(graph_.nodes[id].prim);
-      if (became_strides) continue;
-      for (const NodeId operand : graph_.nodes[id].operands) use(operand, id);
     }
   }
 
@@ -175,7 +155,7 @@ private:
     return *result_view(chain);
   }
 
-  Gemm make_gemm(NodeId matmul, Operand a, Operand b) {
+  void make_gemm(NodeId matmul, Operand a, Operand b) {
     StridedView c = absorb_result(matmul);
     fold_batch_into_rows(a.view, b.view, c);
     // cuBLAS writes C column-major, so a row-major C is computed as its transpose, B' times A'.
@@ -187,8 +167,9 @@ private:
     node.operands = {a.buffer, b.buffer};
     Gemm gemm{node.dtype, c.shape[1],       c.shape[2],       a.view.shape[2],
               c.shape[0], describe(a.view), describe(b.view), describe(c)};
+    node.prim = Prim::gemm;
     node.dims = dims_of(gemm);
-    return gemm;
+    node.ints = {gemm.a.transposed, gemm.b.transposed};
   }
 
   Graph& graph_;
@@ -199,8 +180,22 @@ private:
 
 }  // namespace
 
-std::unordered_map<NodeId, Gemm> lay_out_matmuls(Graph& graph, const LiveOrder& order,
-                                                 bool absorb_layouts) {
+Gemm gemm_of(const Node& node) {
+  const std::vector<Dim>& dims = node.dims;
+  const auto matrix = [&](bool transposed, size_t first) {
+    return Gemm::Matrix{transposed, dims[first], dims[first + 1], dims[first + 2]};
+  };
+  return {node.dtype,
+          dims[0],
+          dims[1],
+          dims[2],
+          dims[3],
+          matrix(node.ints[0] != 0, 4),
+          matrix(node.ints[1] != 0, 7),
+          matrix(false, 10)};
+}
+
+bool lay_out_matmuls(Graph& graph, const LiveOrder& order, bool absorb_layouts) {
   return MatmulLayout(graph, order, absorb_layouts).run();
 }
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "fusion/cost_model.h"
 #include "fusion/kernel_limits.h"
+#include "kernel/anchor.h"
+#include "kernel/size_estimate.h"
+#include "support/error.h"
 #include "support/sort_unique.h"
 
 namespace graphc {
@@ -15,24 +17,15 @@ using Vertex = ClusterGraph::Vertex;
 // These bound a kernel's registers, its parameters and its compile time.
 constexpr size_t most_tasks = 32;
 constexpr size_t most_members = 600;
-constexpr int most_reductions = 8;
 /// How many earlier readers of a tensor a group tries to join.
 constexpr size_t readers_tried = 4;
 
-/// What the threads of a group go over.
-struct Domain {
-  Dim elements;
-  std::optional<AxisSplit> split;  ///< If it has reductions. They all have this one.
-  int reductions = 0;
+/// A group as it grows.
+struct Group {
+  Anchor anchor;
   size_t members = 0;
   std::vector<TaskId> tasks;
   std::set<Dim> sizes;
-
-  /// A group with reductions has work for each element, and work for each row.
-  bool admits(const Domain& other) const {
-    if (other.split) return split == other.split;
-    return other.elements == elements || (split && other.elements == split->row_count());
-  }
 };
 
 class Merger {
@@ -71,7 +64,7 @@ public:
         for (size_t i = recent.size(); i-- > 0;) {
           const Vertex other = clusters_.sets().find(recent[i]);
           const Vertex own = clusters_.sets().find(vertex);
-          if (other != own) try_merge(other, own);
+          if (other != own && is_product(other) == is_product(own)) try_merge(other, own);
         }
         if (recent.size() == readers_tried) recent.erase(recent.begin());
         recent.push_back(vertex);
@@ -82,25 +75,29 @@ public:
 
 private:
   Vertex set_of(TaskId task) { return clusters_.sets().find(clusters_.vertex_of(task)); }
+  bool is_product(Vertex set) const { return groups_[set].anchor.kind == Anchor::Kind::product; }
   const Node& root_of(TaskId task) const { return graph_.nodes[tasks_.all[task].roots[0]]; }
 
   /// Adds the cluster to the graph, and says whether it is one that can be merged.
   bool admit(Vertex vertex) {
     clusters_.admit(vertex);
-    Domain& domain = domains_.emplace_back();
+    Group& group = groups_.emplace_back();
     if (!clusters_.first_task(vertex).is_compiled()) return false;
-    domain.tasks = clusters_.cluster(vertex);
-    domain.elements = element_count(root_of(domain.tasks[0]).shape);
-    for (const TaskId task : domain.tasks) {
-      domain.members += tasks_.all[task].members.size();
+    group.tasks = clusters_.cluster(vertex);
+    std::optional<Anchor> anchor;
+    for (const TaskId task : group.tasks) {
+      group.members += tasks_.all[task].members.size();
       for (const NodeId member : tasks_.all[task].members) {
-        collect_sizes(graph_.nodes[member], domain.sizes);
+        collect_sizes(graph_.nodes[member], group.sizes);
       }
-      if (tasks_.all[task].kind != Task::Kind::reduction) continue;
-      domain.split = split_of_reduction(root_of(task), graph_.nodes);
-      domain.elements = domain.split->row_count() * domain.split->row_length();
-      ++domain.reductions;
+      const Anchor own = anchor_at(tasks_.all[task].roots[0], graph_.nodes);
+      if (!anchor || (anchor->kind == Anchor::Kind::none && own.kind != Anchor::Kind::none)) {
+        anchor = own;
+      } else if (own.kind != Anchor::Kind::none) {
+        ensure(absorb(*anchor, own, true, graph_.nodes) == nullptr, "a group has one anchor");
+      }
     }
+    group.anchor = *anchor;
     return true;
   }
 
@@ -129,7 +126,10 @@ private:
     std::vector<NodeId> nodes;
     for (const Read& read : consumer.reads) {
       const TaskId producer = tasks_.of_node[read.node];
-      if (producer >= 0 && tasks_.all[producer].is_compiled()) nodes.push_back(read.node);
+      if (producer >= 0 && tasks_.all[producer].is_compiled() &&
+          tasks_.all[producer].is_setup == consumer.is_setup) {
+        nodes.push_back(read.node);
+      }
     }
     sort_by_bytes(nodes);
     std::vector<TaskId> producers;
@@ -143,17 +143,19 @@ private:
   }
 
   /// Checks what the tasks of sets `a` and `b` read: each other's results where the same thread
-  /// has them, and not too many tensors from outside.
-  const char* check_reads(Vertex a, Vertex b, const std::optional<AxisSplit>& split) {
+  /// has them, and not too many tensors from outside. Sets `exchange` if one reads the other.
+  const char* check_reads(Vertex a, Vertex b, const std::optional<AxisSplit>& split,
+                          bool& exchange) {
     std::vector<NodeId> inputs;
     for (const Vertex set : {a, b}) {
-      for (const TaskId task : domains_[set].tasks) {
+      for (const TaskId task : groups_[set].tasks) {
         for (const Read& read : tasks_.all[task].reads) {
           const TaskId producer = tasks_.of_node[read.node];
           // A task of an enclosing block may come later in the order, and be in no set yet.
           const bool is_local =
               producer >= 0 && tasks_.all[producer].block == tasks_.all[task].block;
           const Vertex source = is_local ? set_of(producer) : -1;
+          exchange = exchange || source == (set == a ? b : a);
           if (source != a && source != b) {
             inputs.push_back(read.node);
           } else if (source != set && is_switched_off(producer, task)) {
@@ -171,35 +173,33 @@ private:
 
   /// Merges two sets, or says why not.
   const char* try_merge(Vertex a, Vertex b) {
-    if (!domains_[a].split) std::swap(a, b);
-    const Domain& main = domains_[a];
-    const Domain& other = domains_[b];
-    const Task& one = tasks_.all[main.tasks[0]];
-    const Task& two = tasks_.all[other.tasks[0]];
-    if (one.block != two.block) return "they are in different blocks";
-    if (one.kind == Task::Kind::scan || two.kind == Task::Kind::scan) {
-      return "a running total has a kernel of its own";
+    if (groups_[a].anchor.kind == Anchor::Kind::none) std::swap(a, b);
+    const Group& main = groups_[a];
+    const Group& other = groups_[b];
+    if (tasks_.all[main.tasks[0]].block != tasks_.all[other.tasks[0]].block) {
+      return "they are in different blocks";
     }
-    if (!main.admits(other)) {
-      return other.split ? "they reduce over different axes" : "their numbers of elements differ";
+    if (tasks_.all[main.tasks[0]].is_setup != tasks_.all[other.tasks[0]].is_setup) {
+      return "only one of them is a setup step";
     }
-    std::set<Dim> sizes = main.sizes;
-    sizes.insert(other.sizes.begin(), other.sizes.end());
-    if (main.tasks.size() + other.tasks.size() > most_tasks || sizes.size() > most_kernel_sizes ||
-        main.members + other.members > most_members ||
-        main.reductions + other.reductions > most_reductions) {
+    bool exchange = false;
+    const char* refused_read = check_reads(a, b, main.anchor.split, exchange);
+    Group merged = main;
+    if (const char* refusal = absorb(merged.anchor, other.anchor, exchange, graph_.nodes)) {
+      return refusal;
+    }
+    merged.members += other.members;
+    merged.sizes.insert(other.sizes.begin(), other.sizes.end());
+    merged.tasks.insert(merged.tasks.end(), other.tasks.begin(), other.tasks.end());
+    if (merged.tasks.size() > most_tasks || merged.sizes.size() > most_kernel_sizes ||
+        merged.members > most_members) {
       return "one kernel would be too large";
     }
-    if (const char* refusal = check_reads(a, b, main.split)) return refusal;
+    if (refused_read != nullptr) return refused_read;
     if (!clusters_.sets().can_merge(a, b)) return "another step must run between them";
 
-    Domain merged = main;
-    merged.reductions += other.reductions;
-    merged.members += other.members;
-    merged.sizes = std::move(sizes);
-    merged.tasks.insert(merged.tasks.end(), other.tasks.begin(), other.tasks.end());
-    domains_[a] = domains_[b] = {};
-    domains_[clusters_.sets().merge(a, b)] = std::move(merged);
+    groups_[a] = groups_[b] = {};
+    groups_[clusters_.sets().merge(a, b)] = std::move(merged);
     return nullptr;
   }
 
@@ -207,7 +207,7 @@ private:
   const Tasks& tasks_;
   const FusionOptions& options_;
   ClusterGraph clusters_;
-  std::vector<Domain> domains_;  ///< By the vertex that stands for a set.
+  std::vector<Group> groups_;  ///< By the vertex that stands for a set.
 };
 
 }  // namespace

@@ -34,7 +34,8 @@ void replace_by_literal(Graph& graph, NodeId& use) {
 
 }  // namespace
 
-void store_small_constants(Graph& graph, const LiveOrder& order) {
+bool store_small_constants(Graph& graph, const LiveOrder& order) {
+  const size_t node_count = graph.nodes.size();
   for (NamedNode& output : graph.outputs) replace_by_literal(graph, output.node);
   for (NamedNode& update : graph.updates) replace_by_literal(graph, update.node);
   for (const NodeId id : order.nodes) {
@@ -46,6 +47,7 @@ void store_small_constants(Graph& graph, const LiveOrder& order) {
       for (NodeId& yield : graph.blocks[block].yields) replace_by_literal(graph, yield);
     }
   }
+  return graph.nodes.size() != node_count;
 }
 
 }  // namespace graphc

@@ -8,7 +8,7 @@ namespace graphc {
 std::vector<int32_t> find_subgraphs(const Tasks& tasks, const std::vector<Cluster>& groups) {
   using Vertex = ClusterGraph::Vertex;
   ClusterGraph clusters(tasks, groups);
-  Contraction& sets = clusters.sets();
+  MergeGraph& sets = clusters.sets();
   std::map<std::pair<BlockId, NodeId>, Vertex> last_reader;
   for (Vertex vertex = 0; vertex < clusters.size(); ++vertex) {
     clusters.admit(vertex);

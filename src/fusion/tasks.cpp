@@ -44,6 +44,8 @@ public:
 private:
   Task::Kind kind_of(const Node& node) const {
     if (family_of(node.prim) == Family::scan) return Task::Kind::scan;
+    if (node.prim == Prim::sort) return Task::Kind::sort;
+    if (family_of(node.prim) == Family::product) return Task::Kind::product;
     return is_shared_reduction(node, graph_.nodes) ? Task::Kind::reduction
                                                    : Task::Kind::elementwise;
   }

@@ -25,7 +25,7 @@ struct Read {
 
 /// The unit that grouping moves: a cut point with all that is computed for it, or a step.
 struct Task {
-  enum class Kind : uint8_t { elementwise, reduction, scan, interpreted, step };
+  enum class Kind : uint8_t { elementwise, reduction, scan, sort, product, interpreted, step };
 
   Kind kind = Kind::step;
   BlockId block = root_block;
@@ -36,6 +36,8 @@ struct Task {
   std::vector<Read> reads;
   /// The tasks of its own block that must run first, including those that its blocks wait for.
   std::vector<TaskId> predecessors;
+  /// It runs once, when the weights are loaded, and never shares a launch with one that does not.
+  bool is_setup = false;
 
   bool is_compiled() const { return kind != Kind::step && kind != Kind::interpreted; }
 };

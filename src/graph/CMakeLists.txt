@@ -1,1 +1,1 @@
-graphc_layer(graph USES shape program)
+graphc_layer(graph USES shape tensor)

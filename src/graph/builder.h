@@ -78,6 +78,8 @@ public:
   /// Returns the simpler of the two.
   Dim require_equal(const Dim& a, const Dim& b);
   void require_at_least(const Dim& a, const Dim& b);
+  /// Adds it as it is. Without an origin, it takes the current op's name.
+  void add_constraint(Constraint constraint);
   /// The extent that two dims broadcast to.
   Dim broadcast_dim(const Dim& a, const Dim& b);
   /// `dim`, or a symbol for it if it is long, which keeps expressions from growing without bound.
@@ -122,7 +124,6 @@ private:
   NodeId append(Node node, BlockId block);
   Shape bind_fresh_dims(const ResultType& type, NodeId binder);
   Symbol new_symbol_in(Symbol::Kind kind, BlockId block);
-  void add_constraint(Constraint constraint);
   Dim define_symbol(Constraint::Kind kind, const Dim& left, const Dim& right);
   void remember_contents(NodeId node, std::vector<Dim> contents);
   std::vector<Dim> read_contents(NodeId node, int depth);

@@ -56,6 +56,9 @@ std::optional<Dim> fold_element(Prim prim, DType dtype, const Contents& operands
     case Prim::ne: return decided(differ(), a == b);
     case Prim::lt: return decided(provably_at_least(b, a + 1), provably_at_least(a, b));
     case Prim::le: return decided(provably_at_least(b, a), provably_at_least(a, b + 1));
+    case Prim::check_index:
+      return provably_at_least(a, 0) && provably_at_least(b, a + 1) ? std::optional(a)
+                                                                    : std::nullopt;
     case Prim::select:
       return a.is_constant() ? std::optional(operands[a == 0 ? 2 : 1]) : std::nullopt;
     default: break;

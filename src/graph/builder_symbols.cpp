@@ -53,7 +53,7 @@ bool Builder::is_visible(const Dim& dim) const {
 void Builder::add_constraint(Constraint constraint) {
   State::Relation relation{constraint.kind, constraint.left, constraint.right};
   if (state_->find_relation(relation) != nullptr) return;
-  if (source_ >= 0 && static_cast<size_t>(source_) < graph_.ops.size()) {
+  if (constraint.origin.empty() && source_ >= 0 && source_ < std::ssize(graph_.ops)) {
     const OpRecord& op = graph_.ops[source_];
     constraint.origin = op.layer_path.empty() ? op.name : op.name + " in " + op.layer_path;
   }

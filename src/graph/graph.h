@@ -1,13 +1,14 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "graph/node.h"
-#include "program/attributes.h"
-#include "program/tensor.h"
 #include "shape/constraint.h"
+#include "tensor/attributes.h"
+#include "tensor/tensor.h"
 
 namespace graphc {
 
@@ -22,6 +23,21 @@ struct Block {
   std::vector<Constraint> constraints;  ///< Each after those that define its symbols.
 };
 
+/// A convolution of `input` with `filter`, which has [channels, channels, sizes...].
+struct Convolution {
+  /// Its output is the input gradient of the plain convolution that has this geometry.
+  bool is_transposed = false;
+  bool channel_last = false;
+  int64_t groups = 1;
+  // For each spatial axis.
+  std::vector<int64_t> strides;
+  std::vector<int64_t> dilations;
+  std::vector<Dim> padding_before;
+  /// Either makes it a gradient: the third operand is the output's, and the results are these.
+  bool gives_input_gradient = false;
+  bool gives_filter_gradient = false;
+};
+
 /// What a `call`, `branch` or `loop` node runs.
 struct Call {
   std::string name;  ///< The PIR name, by which the runtime finds host code.
@@ -33,6 +49,8 @@ struct Call {
   std::vector<BlockId> blocks;
   /// Runs although no result is used, because graphc does not know what else it does.
   bool has_effects = false;
+  /// For a `call` that fusion may turn into products.
+  std::optional<Convolution> convolution;
 };
 
 /// An op of the source program.
@@ -41,6 +59,8 @@ struct OpRecord {
   std::string layer_path;
   bool counted = true;  ///< False for control flow, which reports leave out.
   Dim bytes;            ///< What it would read and write as a kernel of its own.
+  /// A filter leaves it out, so its products and convolutions stay library steps.
+  bool is_filtered_out = false;
 };
 
 struct NamedNode {

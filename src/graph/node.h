@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "graph/primitive.h"
-#include "program/dtype.h"
 #include "shape/shape.h"
+#include "tensor/dtype.h"
 
 namespace graphc {
 

@@ -11,10 +11,13 @@ struct PrimFacts {
   std::string_view name;
   Family family;
   int arity;
+  Takes takes;
+  int cost;
 };
 
 constexpr std::array prim_facts = {
-#define GRAPHC_FACTS(name, family, arity) PrimFacts{#name, Family::family, arity},
+#define GRAPHC_FACTS(name, family, arity, takes, cost) \
+  PrimFacts{#name, Family::family, arity, Takes::takes, cost},
     GRAPHC_PRIMITIVES(GRAPHC_FACTS)
 #undef GRAPHC_FACTS
 };
@@ -34,17 +37,25 @@ Family family_of(Prim prim) { return prim_facts[static_cast<size_t>(prim)].famil
 
 int arity_of(Prim prim) { return prim_facts[static_cast<size_t>(prim)].arity; }
 
+Takes dtypes_taken_by(Prim prim) { return prim_facts[static_cast<size_t>(prim)].takes; }
+
+int instruction_cost(Prim prim) { return prim_facts[static_cast<size_t>(prim)].cost; }
+
 Prim combiner_of(Prim prim) {
   switch (prim) {
     case Prim::reduce_sum:
+    case Prim::scatter_sum:
     case Prim::scan_sum: return Prim::add;
     case Prim::reduce_prod:
+    case Prim::scatter_prod:
     case Prim::scan_prod: return Prim::mul;
     case Prim::reduce_max:
+    case Prim::scatter_max:
     case Prim::scan_max: return Prim::max;
     case Prim::reduce_min:
+    case Prim::scatter_min:
     case Prim::scan_min: return Prim::min;
-    default: throw InternalError("{} is neither a reduction nor a scan", prim_name(prim));
+    default: throw InternalError("{} repeats no binary primitive", prim_name(prim));
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "graph/function.h"
 #include "graph/graph.h"
+#include "graph/product.h"
 #include "graph/verifier.h"
 #include "shape/dim_parser.h"
 #include "support/error.h"
@@ -31,6 +32,7 @@ std::string references(const std::vector<NodeId>& ids) {
 
 const char* ints_label(Prim prim) {
   if (prim == Prim::slice || prim == Prim::insert) return "steps";
+  if (prim == Prim::product) return "roles";
   return prim == Prim::window ? "axis_stride_dilation" : "axes";
 }
 
@@ -49,6 +51,9 @@ std::string node_text(NodeId id, const Node& node) {
   }
   if (!node.ints.empty()) {
     text += fmt::format(" {}={}", ints_label(node.prim), format_dims(node.ints));
+  }
+  for (const auto& [flag, name] : product_flag_names) {
+    if (node.prim == Prim::product && has_flag(node, flag)) text += fmt::format(" {}", name);
   }
   return text + fmt::format(" : {}{}", dtype_name(node.dtype), to_string(node.shape));
 }
@@ -118,6 +123,9 @@ Node parse_node(DimParser& parser, const Function& function) {
       if (!number.is_constant()) parser.fail("plain numbers");
       node.ints.push_back(number.constant());
     }
+  }
+  for (const auto& [flag, name] : product_flag_names) {
+    if (*prim == Prim::product && parser.accept(name)) node.bits |= static_cast<int64_t>(flag);
   }
   parser.expect(":");
   const std::optional<DType> dtype = dtype_from_name(parser.word());

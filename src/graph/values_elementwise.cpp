@@ -34,11 +34,21 @@ std::optional<double> fold_reals(Prim prim, double a, double b) {
   }
 }
 
+Value fold_fma(Value a, Value b, Value c) {
+  const auto single = [](Value x) { return static_cast<float>(x.node().real()); };
+  const double result = a.dtype() == DType::f32
+                            ? std::fma(single(a), single(b), single(c))
+                            : std::fma(a.node().real(), b.node().real(), c.node().real());
+  return real_constant(a.builder(), a.dtype(), result, a.shape());
+}
+
+/// Each rule gives the same bits for every operand: -0, infinities and NaN included.
 Value simplified(Prim prim, const std::vector<Value>& operands) {
   const Value a = operands.front();
   const Value b = operands.back();
   if (prim == Prim::select) return is_constant(a) ? operands[a.node().bits != 0 ? 1 : 2] : Value();
   if (is_float(a.dtype()) && is_constant(a) && is_constant(b)) {
+    if (prim == Prim::fma && is_constant(operands[1])) return fold_fma(a, operands[1], b);
     if (const auto folded = fold_reals(prim, a.node().real(), b.node().real())) {
       return real_constant(a.builder(), a.dtype(), *folded, a.shape());
     }
@@ -209,7 +219,8 @@ Value floor_divide(Operand a, Operand b) {
   const Value quotient = (dividend - remainder) / divisor;
   const Value rounded = unary(Prim::round, quotient - correction);
   const Value by_zero = equal(divisor, 0);
-  return select(by_zero, dividend / divisor, rounded);
+  const Value plain = dividend / divisor;
+  return select(by_zero, plain, binary(Prim::copysign, rounded, plain));
 }
 
 Value floor_remainder(Operand a, Operand b) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "graph/product.h"
+
 namespace graphc {
 namespace {
 
@@ -30,14 +32,27 @@ public:
       if (dim.is_constant() && dim.constant() < 0) return "a dim is negative";
     }
     if (node_.prim == Prim::matmul) return matmul();
+    if (node_.prim == Prim::gemm) return gemm();
     if (!is_fusible(node_.prim)) return nullptr;
 
     if (node_.dtype == DType::opaque) return "the dtype is opaque";
-    if (family_of(node_.prim) == Family::generator) return generator();
-    if (count() == 0) return "wrong number of operands";
-    if (family_of(node_.prim) == Family::elementwise) return elementwise();
-    if (first().dtype != node_.dtype) return "the dtype differs from the operand's";
-    return family_of(node_.prim) == Family::movement ? movement() : reduction();
+    if (count() == 0 && family_of(node_.prim) != Family::generator)
+      return "wrong number of operands";
+    const char* other_dtype = "the dtype differs from the operand's";
+    switch (family_of(node_.prim)) {
+      case Family::generator: return generator();
+      case Family::elementwise: return elementwise();
+      case Family::movement: return first().dtype == node_.dtype ? movement() : other_dtype;
+      case Family::reduction:
+      case Family::scan: return first().dtype == node_.dtype ? reduction() : other_dtype;
+      case Family::ordering: return ordering();
+      case Family::scatter: return scatter();
+      case Family::fault: return fault();
+      case Family::product: return product();
+      case Family::external:
+      case Family::step: break;
+    }
+    return nullptr;
   }
 
 private:
@@ -64,12 +79,23 @@ private:
       if (operand(i).dtype != wanted || wanted == DType::opaque) return "the dtypes do not fit";
     }
     if (prim == Prim::cast) return nullptr;
+    if (prim == Prim::check_index && dtype != DType::i64) return "it needs int64";
+    if (prim == Prim::ordinal) {
+      const DType wanted = dtype == DType::f64 ? DType::i64 : DType::i32;
+      return node_.dtype == wanted ? misfit_of(dtype) : "wrong result dtype";
+    }
     if (node_.dtype != (is_comparison(prim) ? DType::boolean : dtype)) return "wrong result dtype";
-    if (prim == Prim::select) return nullptr;
+    return misfit_of(dtype);
+  }
+
+  const char* misfit_of(DType dtype) const {
+    const Takes takes = dtypes_taken_by(node_.prim);
+    if (takes == Takes::any) return nullptr;
     if (is_narrow_float(dtype)) return "16-bit floats must be widened first";
-    if (needs_floats(prim) && !is_float(dtype)) return "it needs floats";
-    if (prim >= Prim::bit_not && is_float(dtype)) return "it needs integers";
-    const bool takes_bools = prim >= Prim::max && prim <= Prim::bit_xor;
+    if (takes == Takes::floats && !is_float(dtype)) return "it needs floats";
+    if ((takes == Takes::integers || takes == Takes::bits) && is_float(dtype))
+      return "it needs integers";
+    const bool takes_bools = takes == Takes::ordered || takes == Takes::bits;
     return dtype == DType::boolean && !takes_bools ? "it does not take bools" : nullptr;
   }
 
@@ -90,7 +116,8 @@ private:
       case Prim::transpose: return transpose();
       case Prim::slice: return region(node_.shape, first().shape);
       case Prim::insert: return insert();
-      default: return concat();
+      case Prim::concat: return concat();
+      default: return "the verifier does not know this movement";
     }
   }
 
@@ -191,11 +218,7 @@ private:
   }
 
   const char* reduction() const {
-    const Prim combiner = combiner_of(node_.prim);
-    if (is_narrow_float(node_.dtype)) return "16-bit floats must be widened first";
-    if (node_.dtype == DType::boolean && (combiner == Prim::add || combiner == Prim::mul)) {
-      return "it does not take bools";
-    }
+    if (const char* misfit = misfit_of(node_.dtype)) return misfit;
     Shape shape = first().shape;
     if (shape.size() != rank()) return "wrong result rank";
     if (family_of(node_.prim) == Family::scan) {
@@ -211,6 +234,68 @@ private:
       }
     }
     return shape == node_.shape ? nullptr : "wrong result shape";
+  }
+
+  const char* ordering() const {
+    const Node& last = operand(count() - 1);
+    if (first().dtype != DType::i64 || last.dtype != DType::i64) return "it needs int64";
+    if (node_.dtype != (node_.prim == Prim::sort ? DType::i64 : DType::i32))
+      return "wrong result dtype";
+    if (rank() != 2 || first().shape.size() != 2) return "wrong rank";
+    const bool fits = node_.prim == Prim::search
+                          ? last.shape == node_.shape
+                          : node_.shape[1] == 0 || may_be_within(node_.shape[1] - 1, last.shape[1]);
+    return fits && first().shape[0] == node_.shape[0] ? nullptr : "wrong result shape";
+  }
+
+  const char* scatter() const {
+    const Node& items = operand(1);
+    const Node& ends = operand(2);
+    if (first().dtype != node_.dtype || items.dtype != node_.dtype || ends.dtype != DType::i32)
+      return "the dtypes do not fit";
+    if (rank() != 3 || items.shape.size() != 3) return "wrong rank";
+    const Shape& shape = node_.shape;
+    const bool fits = first().shape == shape && ends.shape == Shape{shape[0], shape[1]} &&
+                      items.shape[0] == shape[0] && items.shape[2] == shape[2];
+    return fits ? misfit_of(node_.dtype) : "the shapes do not fit";
+  }
+
+  const char* fault() const {
+    if (first().dtype != DType::i64 || operand(1).dtype != DType::i64) return "it needs int64";
+    if (first().shape != operand(1).shape) return "an operand's shape differs";
+    return node_.dtype == DType::i32 && node_.shape == Shape{1} ? nullptr : "it gives one int32";
+  }
+
+  const char* product() const {
+    const Node& a = first();
+    const Node& b = operand(1);
+    if (!is_float(b.dtype) || a.dtype != (is_attention(node_) ? DType::f32 : b.dtype))
+      return "it needs floats of one dtype";
+    if (node_.dtype != (is_narrow_float(b.dtype) ? DType::f32 : b.dtype))
+      return "wrong result dtype";
+    if (has_flag(node_, ProductFlag::tf32) && b.dtype != DType::f32) return "tf32 needs float32";
+    if (a.shape.size() != 3 || b.shape.size() != 3) return "wrong rank";
+    const auto is_role = [](int64_t role) { return role >= 0 && role <= 2; };
+    if (node_.ints.size() != rank() ||
+        !std::all_of(node_.ints.begin(), node_.ints.end(), is_role)) {
+      return "it needs a role for each axis";
+    }
+    const auto spans = [&](ProductRole role, const Dim& extent) {
+      return may_be_equal(element_count(extents_of(node_, role)), extent);
+    };
+    return a.shape[0] == b.shape[0] && a.shape[2] == b.shape[1] &&
+                   spans(ProductRole::batch, a.shape[0]) && spans(ProductRole::row, a.shape[1]) &&
+                   spans(ProductRole::column, b.shape[2])
+               ? nullptr
+               : "the shapes do not fit";
+  }
+
+  const char* gemm() const {
+    if (!is_float(node_.dtype) || first().dtype != node_.dtype || operand(1).dtype != node_.dtype) {
+      return "it needs floats of one dtype";
+    }
+    return node_.dims.size() == 13 && node_.ints.size() == 2 ? nullptr
+                                                             : "it lacks cuBLAS's arguments";
   }
 
   const char* matmul() const {

@@ -1,1 +1,1 @@
-graphc_layer(kernel USES graph)
+graphc_layer(kernel USES graph launch)

@@ -84,7 +84,8 @@ bool is_shared_reduction(const Node& node, const std::vector<Node>& nodes) {
 bool reads_in_place(const Node& node, size_t position) {
   return family_of(node.prim) == Family::elementwise || node.prim == Prim::reshape ||
          (node.prim == Prim::gather && position > 0) ||
-         (node.prim == Prim::insert && position == 0);
+         (node.prim == Prim::search && position == 1) ||
+         ((node.prim == Prim::insert || family_of(node.prim) == Family::scatter) && position == 0);
 }
 
 }  // namespace graphc

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "kernel/key_symbols.h"
 #include "support/error.h"
@@ -28,7 +29,11 @@ Function absorb_input_reshapes(Function group) {
 }
 
 uint64_t own_hash(const Node& node) {
-  uint64_t hash = hash_combine(static_cast<uint64_t>(node.prim), static_cast<uint64_t>(node.dtype));
+  // By name, so that adding a primitive reorders no key.
+  uint64_t hash = 0;
+  for (const std::string_view name : {prim_name(node.prim), dtype_name(node.dtype)}) {
+    for (const char letter : name) hash = hash_combine(hash, letter);
+  }
   for (const auto* dims : {&node.shape, &node.dims}) {
     for (const Dim& dim : *dims) hash = hash_combine(hash, dim.is_constant() ? dim.constant() : -1);
   }
@@ -73,7 +78,8 @@ std::vector<int> canonical_output_order(const Function& group) {
   spread_from_operands(group, hashes);
 
   const auto rank = [&](int position) {
-    return std::pair(depths[group.outputs[position]], hashes[group.outputs[position]]);
+    const NodeId id = group.outputs[position];
+    return std::tuple(group.nodes[id].prim == Prim::fault, depths[id], hashes[id]);
   };
   std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return rank(a) < rank(b); });
   return order;

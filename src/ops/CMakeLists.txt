@@ -1,1 +1,1 @@
-graphc_layer(ops USES graph)
+graphc_layer(ops USES graph program)

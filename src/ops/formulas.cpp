@@ -1,6 +1,7 @@
 #include "ops/formulas.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -26,6 +27,26 @@ Value mix(Value x) {
 Value hash_of_positions(Value stream, const Shape& shape) {
   const Value position = reshape(iota(stream.builder(), {element_count(shape)}, 0), shape);
   return mix(mix(stream) + position * uint64_t{0x9e3779b97f4a7c15});
+}
+
+constexpr double gelu_slope = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+constexpr double gelu_cubic = gelu_slope * 0.044715;
+
+/// For a 16-bit result, which hides the error: under 1e-4 of it, or 1e-8 where that is more.
+Value quick_gelu(Value x, bool approximate) {
+  if (approximate) {
+    constexpr double to_base_2 = -2 * std::numbers::log2e;
+    const Value exponent = x * fma(x * x, gelu_cubic * to_base_2, gelu_slope * to_base_2);
+    return x * unary(Prim::quick_reciprocal, 1 + unary(Prim::quick_exp2, exponent));
+  }
+  // A minimax fit to log2 of the normal distribution's tail beyond |x|, highest power first.
+  constexpr std::array coefficients = {0.00582749606, -0.0482382962, -0.464118669, -1.14917778,
+                                       -1.00012032};
+  const Value magnitude = abs(x);
+  Value exponent = scalar_like(x, -0.00032052592);
+  for (const double coefficient : coefficients) exponent = fma(exponent, magnitude, coefficient);
+  const Value tail = unary(Prim::quick_exp2, exponent);
+  return x * select(x < 0, tail, 1 - tail);
 }
 
 }  // namespace
@@ -80,10 +101,11 @@ Value sigmoid(Value x) { return 1 / (1 + exp(-x)); }
 Value log1p_exp(Value x) { return maximum(x, 0) + unary(Prim::log1p, exp(-abs(x))); }
 
 Value gelu(Value x, bool approximate) {
+  if (is_narrow_float(x.dtype())) return quick_gelu(widen(x), approximate);
+  x = to_float(x);
   const Value half = x * 0.5;
   if (!approximate) return fma(half, unary(Prim::erf, x * (std::numbers::sqrt2 / 2)), half);
-  constexpr double slope = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return fma(half, tanh(x * fma(x * x, slope * 0.044715, slope)), half);
+  return fma(half, tanh(x * fma(x * x, gelu_cubic, gelu_slope)), half);
 }
 
 Value as_scalar(Value x) { return reshape(x, {}); }
@@ -167,10 +189,19 @@ Value sum_to_shape(Value x, const Shape& shape) {
 }
 
 Moments moments_of(Value x, const Axes& axes) {
+  // float32 adds up this many equal 16-bit numbers without rounding.
+  const bool sums_exactly =
+      is_narrow_float(x.dtype()) && provably_at_least(8192, reduced_count(x, axes));
   x = to_float(x);
   const Value mean = mean_of(x, axes);
   const Value centered = x - mean;
-  return {mean, centered, mean_of(centered * centered, axes)};
+  const Value spread = mean_of(centered * centered, axes);
+  if (sums_exactly) return {mean, centered, spread};
+  // The mean's rounding error shows in what is left, and is taken out in the same pass. Otherwise
+  // a norm would magnify it wherever the values are large and almost equal.
+  const Value error = mean_of(centered, axes);
+  return {select(is_finite(mean), mean + error, mean), centered - error,
+          maximum(spread - error * error, 0)};
 }
 
 Value softmax(Value x, int64_t axis) {

@@ -6,14 +6,14 @@ namespace graphc {
 
 OpContext::OpContext(Builder& builder, const Program& program, const Op& op, const OpRow& row,
                      std::vector<Tensors> operands, std::vector<bool> used_results,
-                     std::function<Value()> random_stream)
+                     OpSetting setting)
     : builder_(builder),
       program_(program),
       op_(op),
       row_(row),
       operands_(std::move(operands)),
       used_results_(std::move(used_results)),
-      random_stream_(std::move(random_stream)),
+      setting_(std::move(setting)),
       results_(op.results.size()) {}
 
 bool OpContext::has(size_t operand) const {
@@ -40,15 +40,27 @@ namespace {
 
 Value as_integers(Value x) { return is_float(x.dtype()) ? cast(x, DType::i64) : x; }
 
-/// An inexact type may be stale, so it settles only the width of a number.
-Value as_declared(Value x, const ValueType& type) {
+}  // namespace
+
+Value OpContext::as_declared(Value x, const ValueType& type) const {
+  // Paddle derived this declaration from an operand's, which was wrong already.
+  const auto real = setting_.misdeclared_dtypes.find(type.dtype);
+  if (real != setting_.misdeclared_dtypes.end() &&
+      dtype_attribute("dtype", DType::opaque) != type.dtype) {
+    if (is_narrow_float(real->second) && x.dtype() == DType::f32) return cast(x, real->second);
+    if (x.dtype() != DType::boolean || real->second == DType::boolean) return x;
+  }
+  // An inexact type may be stale, so it settles only the width of a number.
   const bool changes_kind =
       x.dtype() != DType::boolean && is_float(x.dtype()) != is_float(type.dtype);
   const bool is_stale = type.dtype == DType::opaque || (!type.exact && changes_kind);
   return is_stale ? x : cast(x, type.dtype);
 }
 
-}  // namespace
+bool OpContext::may_be_exporters_copy() const {
+  return setting_.only_feeds_outputs &&
+         (program_.format == ProgramFormat::program_desc || saved_before({3, 3}));
+}
 
 std::vector<Dim> OpContext::dims(size_t operand, std::string_view attribute) const {
   if (!has(operand)) return to_shape(attributes().integers(attribute));

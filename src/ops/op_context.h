@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -25,6 +26,15 @@ public:
 /// What a value of the program is lowered to: one tensor, those of a tuple, or none if absent.
 using Tensors = std::vector<Value>;
 
+/// What the pass over the whole program does for one op, and knows about it.
+struct OpSetting {
+  std::function<Value()> random_stream;
+  std::function<bool(const Dim&, const Dim&, bool, std::string_view)> guess_at_least;
+  /// For each operand whose dtype the file declares wrongly, the declared dtype and the real one.
+  std::map<DType, DType> misdeclared_dtypes;
+  bool only_feeds_outputs = false;
+};
+
 /// What a lowering sees of its op. Operands and results are numbered as in PIR.
 ///
 /// Arithmetic on float16 and bfloat16 happens in float32, and `set` rounds each result once, to
@@ -32,13 +42,19 @@ using Tensors = std::vector<Value>;
 class OpContext {
 public:
   OpContext(Builder& builder, const Program& program, const Op& op, const OpRow& row,
-            std::vector<Tensors> operands, std::vector<bool> used_results,
-            std::function<Value()> random_stream);
+            std::vector<Tensors> operands, std::vector<bool> used_results, OpSetting setting);
 
   Builder& builder() const { return builder_; }
   /// The row's name, so `add` for `add_` too.
   const std::string& name() const { return row_.name; }
   const Attributes& attributes() const { return op_.attributes; }
+  /// For the few ops whose meaning has changed. docs/releases.md lists them.
+  bool saved_before(Release release) const { return program_.release < release; }
+  /// Whether it stands where Paddle's exporter puts a `scale` by 1: last before an output.
+  bool may_be_exporters_copy() const;
+
+  /// Whether a filter leaves it out.
+  bool is_filtered_out() const { return builder_.graph().ops[op_.source].is_filtered_out; }
 
   // Operands.
 
@@ -70,7 +86,17 @@ public:
   DType dtype_attribute(std::string_view attribute, DType fallback) const;
 
   /// An int64 scalar that differs for each op, seed, step and iteration of a loop.
-  Value random_stream() const { return random_stream_(); }
+  Value random_stream() const { return setting_.random_stream(); }
+
+  /// Whether `a >= b`, for a choice that no arithmetic on dims can spell. If that is not known yet,
+  /// the answer is `likely` and the plan checks it (shape/guess.h). `subject` goes into the
+  /// message: "whether axis 0 is 1".
+  bool guess_at_least(const Dim& a, const Dim& b, bool likely, std::string_view subject) const {
+    return setting_.guess_at_least(a, b, likely, subject);
+  }
+  bool guess_equal(const Dim& a, const Dim& b, bool likely, std::string_view subject) const {
+    return guess_at_least(0, max(a - b, b - a), likely, subject);
+  }
 
   // Results. One that is left unset must be unused.
 
@@ -102,13 +128,15 @@ public:
   const std::vector<Tensors>& results() const { return results_; }
 
 private:
+  Value as_declared(Value x, const ValueType& type) const;
+
   Builder& builder_;
   const Program& program_;
   const Op& op_;
   const OpRow& row_;
   std::vector<Tensors> operands_;
   std::vector<bool> used_results_;
-  std::function<Value()> random_stream_;
+  OpSetting setting_;
   std::vector<Tensors> results_;
   bool doubts_declared_shapes_ = false;
 };

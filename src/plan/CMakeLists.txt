@@ -1,1 +1,1 @@
-graphc_layer(plan USES fusion)
+graphc_layer(plan USES launch)

@@ -5,11 +5,11 @@
 #include <string_view>
 #include <vector>
 
-#include "program/attributes.h"
-#include "program/dtype.h"
 #include "shape/constraint.h"
 #include "support/json_reader.h"
 #include "support/json_writer.h"
+#include "tensor/attributes.h"
+#include "tensor/dtype.h"
 
 // How plans and reports spell small values in JSON. The readers throw InputError.
 namespace graphc {

@@ -1,14 +1,14 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "graph/function.h"
-#include "kernel/gemm.h"
-#include "kernel/key.h"
-#include "kernel/launch.h"
-#include "program/attributes.h"
-#include "program/tensor.h"
+#include "launch/gemm.h"
+#include "launch/launch.h"
+#include "support/digest.h"
+#include "tensor/attributes.h"
+#include "tensor/tensor.h"
 
 namespace graphc {
 
@@ -27,6 +27,14 @@ struct View {
   Shape shape;
 };
 
+/// An int32[1] output in which a kernel stores 1 if it meets an index out of range, and which it
+/// otherwise leaves alone. No step reads it.
+struct IndexFault {
+  int32_t output = 0;  ///< A position in Step::outputs.
+  int32_t op = -1;     ///< An index into Plan::ops, or -1 for the step's last op.
+  Dim size;            ///< The extent that the index must stay within, in the plan's symbols.
+};
+
 struct Step;
 
 /// Its steps may read the buffers and use the symbols of enclosing blocks.
@@ -42,7 +50,7 @@ struct Step {
     kernel,    ///< Launches Plan::groups[group], with `symbols`.
     gemm,      ///< Inputs A and B, output C.
     call,      ///< The op `name` with `attributes`: host code, or an op that cannot be run.
-    evaluate,  ///< The reference evaluator runs `function`, whose dims are in the plan's symbols.
+    evaluate,  ///< The reference evaluator runs `text`, whose dims are in the plan's symbols.
     branch,    ///< Input: the condition. Two blocks, whose yields become the outputs.
     loop,      ///< Inputs: the condition and the first values. The block yields the next of each.
     read,      ///< Binds `binds` to the elements of its input.
@@ -59,19 +67,35 @@ struct Step {
 
   int32_t group = -1;
   int32_t subgraph = -1;
-  std::vector<Dim> symbols;  ///< The value of each of symbols_of(key).
+  std::vector<Dim> symbols;  ///< The value of each of its group's symbols.
 
   Gemm gemm;
   std::string name;
+  /// False for a `call` that graphc could not lower, whatever host code shares its name.
+  bool is_supported = true;
   Attributes attributes;
-  Function function;
+  std::string text;
   std::vector<StepBlock> blocks;
   std::vector<Constraint> constraints;
+
+  /// A kernel outside all blocks that reads only constants, parameters that are never updated and
+  /// the outputs of other such steps. It need run only once for each set of weights.
+  bool is_setup = false;
+  bool finishes_split = false;  ///< A kernel that only adds up the parts of a split sum.
+  std::vector<IndexFault> faults;
+  std::optional<Dim> bytes;  ///< What a kernel moves, where that is not all of its operands.
+};
+
+/// A group's key. Only the compiler reads the text, so a runtime outlives new primitives.
+struct GroupKey {
+  std::string text;
+  Digest digest;  ///< Of `text`.
+  std::vector<Symbol> symbols;
 };
 
 /// A unique group.
 struct PlanGroup {
-  Key key;
+  GroupKey key;
   int uses = 0;
   /// One for each of Plan::architectures, once compiled.
   std::vector<CompiledKernel> kernels;
@@ -100,6 +124,7 @@ struct PlanConstant {
 
 /// A compiled program: all that is needed to run it, apart from its weights.
 struct Plan {
+  int version = 1;  ///< 2 if a runtime that ignores the newer fields would go wrong.
   std::vector<std::string> architectures;
   std::vector<Buffer> buffers;
   /// Each dim of an input or a parameter is a constant or one symbol, which it binds.

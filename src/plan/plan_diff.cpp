@@ -55,7 +55,7 @@ std::vector<std::string> kernel_changes(const Plan& before, const PlanGroup& old
   return changes;
 }
 
-std::string first_departure(const Key& before, const Key& after) {
+std::string first_departure(const GroupKey& before, const GroupKey& after) {
   const std::vector<std::string> old_lines = split(before.text, "\n");
   const std::vector<std::string> new_lines = split(after.text, "\n");
   const auto [old_line, new_line] =
@@ -79,18 +79,40 @@ void pair_replacements(PlanDiff& diff, const GroupsByKey& before, const GroupsBy
   }
 }
 
-}  // namespace
-
-bool PlanDiff::bytes_grew() const {
-  // A sum is absent only if it overflows.
-  if (!before.nominal_bytes) return false;
-  return !after.nominal_bytes || after.nominal_bytes->fused > before.nominal_bytes->fused;
+void count_as_launches(std::vector<Step>& steps, const std::vector<PlanOp>& ops) {
+  for (Step& step : steps) {
+    const auto is_library = [&](int32_t op) { return ops[op].op_class == PlanOp::Class::library; };
+    if (step.kind == Step::Kind::gemm ||
+        (step.kind == Step::Kind::call &&
+         std::any_of(step.ops.begin(), step.ops.end(), is_library))) {
+      step.kind = Step::Kind::kernel;
+      std::erase_if(step.inputs, [](const View& view) { return view.buffer == no_buffer; });
+      std::erase(step.outputs, no_buffer);
+    }
+    for (StepBlock& block : step.blocks) count_as_launches(block.steps, ops);
+  }
 }
+
+PlanStatistics with_library_steps(Plan plan) {
+  count_as_launches(plan.steps, plan.ops);
+  return statistics_of(plan);
+}
+
+void compare_costs(PlanDiff& diff, const PlanStatistics& before, const PlanStatistics& after) {
+  diff.has_more_launches = after.launches > before.launches;
+  // A sum is absent only if it overflows.
+  diff.moves_more_bytes =
+      before.nominal_bytes &&
+      (!after.nominal_bytes || after.nominal_bytes->fused > before.nominal_bytes->fused);
+}
+
+}  // namespace
 
 PlanDiff diff_plans(const Plan& before, const Plan& after) {
   PlanDiff diff{.before = statistics_of(before),
                 .after = statistics_of(after),
                 .differing_fields = differing_fields(before, after)};
+  compare_costs(diff, with_library_steps(before), with_library_steps(after));
   const GroupsByKey old_groups = groups_by_key(before);
   const GroupsByKey new_groups = groups_by_key(after);
   for (const auto& [key, use] : old_groups) {

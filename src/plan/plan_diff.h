@@ -31,9 +31,9 @@ struct PlanDiff {
   std::vector<std::string> differing_fields;  ///< Of plan.json.
 
   bool identical() const { return differing_fields.empty() && changed.empty(); }
-  bool launches_grew() const { return after.launches > before.launches; }
-  /// Unknown dims are taken at their nominal size.
-  bool bytes_grew() const;
+  // These count library steps too, so that a product which becomes a kernel is no regression.
+  bool has_more_launches = false;
+  bool moves_more_bytes = false;  ///< With unknown dims at their nominal size.
 };
 
 /// Both plans must have their kernels.

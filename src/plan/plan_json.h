@@ -12,7 +12,9 @@
 namespace graphc {
 
 inline constexpr std::string_view plan_format_name = "graphc-plan";
+/// The version of a plan that needs nothing newer.
 inline constexpr int plan_format_version = 1;
+inline constexpr int newest_plan_version = 2;
 
 /// Adds the kind and the variants to the object that `json` has open.
 void write_kernel_fields(JsonWriter& json, const CompiledKernel& kernel);

@@ -31,15 +31,24 @@ ScalarArgument read_scalar(JsonValue object) {
   return {scalar_kinds.read(object["kind"]), read_dim(object["value"]), bits};
 }
 
+InPlace read_in_place(JsonValue object) {
+  return {read_index(object["input"]), read_index(object["output"])};
+}
+
 Variant read_variant(JsonValue object) {
-  return {.function = read_text(object["function"]),
-          .conditions = read_constraints(object["conditions"]),
-          .blocks = read_dim(object["blocks"]),
-          .threads = {read_dim(object["threads"].at(0)), read_dim(object["threads"].at(1))},
-          .scalars = read_rows(object, "scalars", read_scalar),
-          .registers = read_index(object["registers"]),
-          .spill_bytes = read_index(object["spill_bytes"]),
-          .shared_bytes = read_index(object["shared_bytes"])};
+  Variant variant{.function = read_text(object["function"]),
+                  .conditions = read_constraints(object["conditions"]),
+                  .blocks = read_dim(object["blocks"]),
+                  .threads = {read_dim(object["threads"].at(0)), read_dim(object["threads"].at(1))},
+                  .scalars = read_rows(object, "scalars", read_scalar),
+                  .registers = read_index(object["registers"]),
+                  .spill_bytes = read_index(object["spill_bytes"]),
+                  .shared_bytes = read_index(object["shared_bytes"])};
+  if (const auto bytes = object.find("dynamic_shared_bytes")) {
+    variant.dynamic_shared_bytes = read_index(*bytes);
+  }
+  if (object.find("in_place")) variant.in_place = read_rows(object, "in_place", read_in_place);
+  return variant;
 }
 
 View read_view(JsonValue value) {
@@ -78,6 +87,10 @@ Gemm read_gemm(JsonValue object) {
           .c = read_matrix(object["c"])};
 }
 
+IndexFault read_fault(JsonValue object) {
+  return {read_index(object["output"]), read_index(object["op"]), read_dim(object["size"])};
+}
+
 Step read_step(JsonValue object);
 
 StepBlock read_block(JsonValue object) {
@@ -95,6 +108,10 @@ Step read_step(JsonValue object) {
   if (const auto subgraph = object.find("subgraph")) step.subgraph = read_index(*subgraph);
   if (const auto list = object.find("constraints")) step.constraints = read_constraints(*list);
   if (object.find("blocks")) step.blocks = read_rows(object, "blocks", read_block);
+  if (const auto mark = object.find("setup")) step.is_setup = mark->boolean();
+  if (const auto mark = object.find("finishes_split")) step.finishes_split = mark->boolean();
+  if (const auto bytes = object.find("bytes")) step.bytes = read_dim(*bytes);
+  if (object.find("faults")) step.faults = read_rows(object, "faults", read_fault);
 
   if (step.kind == Step::Kind::kernel) {
     step.group = read_index(object["group"]);
@@ -102,16 +119,15 @@ Step read_step(JsonValue object) {
   }
   if (step.kind == Step::Kind::gemm) step.gemm = read_gemm(object);
   if (step.kind == Step::Kind::call) step.attributes = read_attributes(object["attributes"]);
-  if (step.kind == Step::Kind::evaluate) step.function = parse_function(read_lines(object["text"]));
+  if (step.kind == Step::Kind::evaluate) step.text = read_lines(object["text"]);
   return step;
 }
 
-/// The key keeps its stored text, even if this version of graphc would print it otherwise.
-Key read_key(JsonValue group) {
-  Key key{.text = read_lines(group["text"])};
+GroupKey read_key(JsonValue group) {
+  GroupKey key{.text = read_lines(group["text"])};
   key.digest = digest_of(key.text);
   if (key.digest.hex() != group["key"].text()) throw InputError("its text does not match its key");
-  key.function = parse_function(key.text);
+  key.symbols = read_symbols(group["symbols"]);
   return key;
 }
 
@@ -126,17 +142,42 @@ PlanOp read_op(JsonValue object) {
           optional_text(object, "detail")};
 }
 
-void check_format(JsonValue object) {
+/// The format records this on a call's ops.
+void mark_unsupported_calls(std::vector<Step>& steps, const std::vector<PlanOp>& ops) {
+  for (Step& step : steps) {
+    for (const int32_t op : step.ops) {
+      if (step.kind == Step::Kind::call && ops[op].reason == "unsupported")
+        step.is_supported = false;
+    }
+    for (StepBlock& block : step.blocks) mark_unsupported_calls(block.steps, ops);
+  }
+}
+
+/// A named view repeats its buffer's dtype.
+void check_named_dtypes(JsonValue object, const Plan& plan) {
+  for (const char* list : {"inputs", "outputs", "parameters", "updates"}) {
+    read_rows(object, list, [&](JsonValue row) {
+      const std::optional<JsonValue> dtype = row.find("dtype");
+      if (dtype && read_dtype(*dtype) != plan.buffers[read_index(row["buffer"])].dtype) {
+        throw InputError("its dtype is not its buffer's");
+      }
+      return true;
+    });
+  }
+}
+
+int read_version(JsonValue object) {
   if (!object.is(JsonValue::Kind::object) || optional_text(object, "format") != plan_format_name) {
     throw InputError("it is not a plan of graphc's");
   }
   const int64_t version = object["version"].integer();
-  if (version < 1 || version > plan_format_version) {
+  if (version < 1 || version > newest_plan_version) {
     throw InputError(
         "its format is version {}, and this graphc reads up to version {}. Update graphc, or "
         "compile the bundle again",
-        version, plan_format_version);
+        version, newest_plan_version);
   }
+  return static_cast<int>(version);
 }
 
 }  // namespace
@@ -144,12 +185,15 @@ void check_format(JsonValue object) {
 CompiledKernel read_kernel_fields(JsonValue object) {
   CompiledKernel kernel{read_text(object["kind"]), read_rows(object, "variants", read_variant)};
   if (kernel.variants.empty()) throw InputError("a kernel needs a variant");
+  if (object.find("in_place_variants")) {
+    kernel.in_place_variants = read_rows(object, "in_place_variants", read_variant);
+  }
   return kernel;
 }
 
 Plan read_plan_fields(JsonValue object) {
-  check_format(object);
   Plan plan;
+  plan.version = read_version(object);
   plan.architectures = read_list(object["architectures"], read_text);
   plan.inputs = read_rows(object, "inputs", read_named_view);
   plan.outputs = read_rows(object, "outputs", read_named_view);
@@ -165,6 +209,8 @@ Plan read_plan_fields(JsonValue object) {
   plan.subgraph_count = read_index(object["subgraphs"]);
   plan.unfused_bytes = read_dim(object["unfused_bytes"]);
   validate_plan(plan);
+  check_named_dtypes(object, plan);
+  mark_unsupported_calls(plan.steps, plan.ops);
   return plan;
 }
 

@@ -19,6 +19,14 @@ void write_variant_fields(JsonWriter& json, const Variant& variant) {
     write_dim(json.key("value"), scalar.value);
     json.field("bits", scalar.bits);
   });
+  if (variant.dynamic_shared_bytes > 0) {
+    json.field("dynamic_shared_bytes", variant.dynamic_shared_bytes);
+  }
+  if (variant.in_place.empty()) return;
+  json.key("in_place").rows(variant.in_place, [&](const InPlace& pair) {
+    json.field("input", pair.input);
+    json.field("output", pair.output);
+  });
 }
 
 class PlanWriter {
@@ -32,7 +40,7 @@ public:
 
   std::vector<Field> fields() {
     return {{"format", [&] { json_.value(plan_format_name); }},
-            {"version", [&] { json_.value(plan_format_version); }},
+            {"version", [&] { json_.value(plan_.version); }},
             {"architectures", [&] { json_.value(plan_.architectures); }},
             {"inputs", [&] { named_views(plan_.inputs); }},
             {"outputs", [&] { named_views(plan_.outputs); }},
@@ -119,6 +127,15 @@ private:
     steps(block.steps);
   }
 
+  void faults(const std::vector<IndexFault>& values) {
+    json_.key("faults").rows(values, [&](const IndexFault& fault) {
+      json_.field("output", fault.output);
+      json_.key("op");
+      index(fault.op);
+      write_dim(json_.key("size"), fault.size);
+    });
+  }
+
   void step_fields(const Step& step) {
     json_.field("kind", step_kinds[step.kind]);
     if (!step.name.empty()) json_.field("name", step.name);
@@ -131,10 +148,14 @@ private:
     indices("outputs", step.outputs);
     if (!step.binds.empty()) write_symbols(json_.key("binds"), step.binds);
     indices("ops", step.ops);
+    if (step.is_setup) json_.field("setup", true);
+    if (step.finishes_split) json_.field("finishes_split", true);
+    if (step.bytes) write_dim(json_.key("bytes"), *step.bytes);
+    if (!step.faults.empty()) faults(step.faults);
 
     if (step.kind == Step::Kind::gemm) gemm_fields(step.gemm);
     if (step.kind == Step::Kind::call) write_attributes(json_.key("attributes"), step.attributes);
-    if (step.kind == Step::Kind::evaluate) write_lines(json_.key("text"), to_text(step.function));
+    if (step.kind == Step::Kind::evaluate) write_lines(json_.key("text"), step.text);
     if (!step.constraints.empty()) write_constraints(json_.key("constraints"), step.constraints);
     if (!step.blocks.empty()) {
       json_.key("blocks").rows(step.blocks, [&](const StepBlock& block) { block_fields(block); });
@@ -149,7 +170,7 @@ private:
     json_.rows(plan_.groups, [&](const PlanGroup& group) {
       json_.field("key", group.key.digest.hex());
       json_.field("uses", group.uses);
-      write_symbols(json_.key("symbols"), symbols_of(group.key));
+      write_symbols(json_.key("symbols"), group.key.symbols);
       write_lines(json_.key("text"), group.key.text);
       auto arch = plan_.architectures.begin();
       json_.key("kernels").rows(group.kernels, [&](const CompiledKernel& kernel) {
@@ -190,9 +211,10 @@ std::vector<std::pair<std::string, std::string>> field_texts(const Plan& plan) {
 
 void write_kernel_fields(JsonWriter& json, const CompiledKernel& kernel) {
   json.field("kind", kernel.kind);
-  json.key("variants").rows(kernel.variants, [&](const Variant& variant) {
-    write_variant_fields(json, variant);
-  });
+  const auto write_variant = [&](const Variant& variant) { write_variant_fields(json, variant); };
+  json.key("variants").rows(kernel.variants, write_variant);
+  if (kernel.in_place_variants.empty()) return;
+  json.key("in_place_variants").rows(kernel.in_place_variants, write_variant);
 }
 
 void write_plan_fields(JsonWriter& json, const Plan& plan) {

@@ -58,7 +58,7 @@ void count_bytes(const Plan& plan, PlanStatistics& statistics) {
   try {
     for_each_step(plan.steps, [&](const Step& step) {
       for (const Constraint& constraint : step.constraints) sizes.define(constraint);
-      if (step.kind != Step::Kind::kernel) return;
+      if (step.kind != Step::Kind::kernel || step.is_setup) return;
       const Dim bytes = bytes_moved(plan, step);
       known = known && bytes.is_constant();
       total = total + std::max<int64_t>(sizes.value_of(bytes), 0);
@@ -121,6 +121,7 @@ std::vector<const Step*> first_launches(const Plan& plan) {
 }
 
 Dim bytes_moved(const Plan& plan, const Step& step) {
+  if (step.bytes) return *step.bytes;
   Dim bytes;
   for (const View& input : step.inputs) {
     bytes = bytes + byte_count(plan.buffers[input.buffer].dtype, input.shape);
@@ -128,7 +129,29 @@ Dim bytes_moved(const Plan& plan, const Step& step) {
   for (const BufferId output : step.outputs) {
     bytes = bytes + byte_count(plan.buffers[output].dtype, plan.buffers[output].shape);
   }
-  return bytes;
+  // A run that succeeds never writes its flags.
+  return bytes - static_cast<int64_t>(step.faults.size() * sizeof(int32_t));
+}
+
+Dim add_up_bytes(const Plan& plan, const std::vector<Dim>& bytes) {
+  try {
+    // Summing by halves keeps long polynomials from being copied once for each op.
+    std::vector<Dim> sums = bytes;
+    for (size_t stride = 1; stride < sums.size(); stride *= 2) {
+      for (size_t i = 0; i + stride < sums.size(); i += 2 * stride) {
+        sums[i] = sums[i] + sums[i + stride];
+      }
+    }
+    return sums.empty() ? Dim() : sums[0];
+  } catch (const InputError&) {
+    NominalSizes sizes;
+    for_each_step(plan.steps, [&](const Step& step) {
+      for (const Constraint& constraint : step.constraints) sizes.define(constraint);
+    });
+    Dim total;
+    for (const Dim& term : bytes) total = total + std::max<int64_t>(sizes.value_of(term), 0);
+    return total;
+  }
 }
 
 PlanStatistics statistics_of(const Plan& plan) {
@@ -137,7 +160,9 @@ PlanStatistics statistics_of(const Plan& plan) {
   statistics.subgraphs = plan.subgraph_count;
   statistics.unique_groups = static_cast<int64_t>(plan.groups.size());
   for_each_step(plan.steps, [&](const Step& step) {
-    if (step.kind == Step::Kind::kernel) ++statistics.launches;
+    if (step.kind != Step::Kind::kernel) return;
+    ++(step.is_setup ? statistics.setup_launches : statistics.launches);
+    if (step.finishes_split && !step.is_setup) ++statistics.split_launches;
   });
   count_bytes(plan, statistics);
   return statistics;

@@ -22,7 +22,8 @@ std::string describe_ops(const std::vector<std::string>& names, size_t most = SI
 
 /// For each group, the first step that launches it.
 std::vector<const Step*> first_launches(const Plan& plan);
-/// The size of each input that a kernel step reads and each output that it writes.
+/// The size of each input that a kernel step reads and each output that it writes, unless the step
+/// gives its own figure.
 Dim bytes_moved(const Plan& plan, const Step& step);
 
 /// The ops that share a name and a reason for staying out of kernels.
@@ -33,6 +34,9 @@ struct LeftOutOps {
 };
 
 inline constexpr int64_t nominal_dim = 128;
+
+/// Their sum. If it has more terms than a Dim can hold, its value at the nominal sizes instead.
+Dim add_up_bytes(const Plan& plan, const std::vector<Dim>& bytes);
 
 /// Each loop body and both arms of a branch count once.
 struct PlanStatistics {
@@ -45,7 +49,9 @@ struct PlanStatistics {
 
   int64_t subgraphs = 0;
   int64_t unique_groups = 0;
-  int64_t launches = 0;
+  int64_t launches = 0;  ///< Without the setup steps, as are the bytes.
+  int64_t setup_launches = 0;
+  int64_t split_launches = 0;  ///< Those among `launches` that only finish a split sum.
 
   struct Bytes {
     int64_t fused = 0;

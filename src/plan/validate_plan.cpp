@@ -1,9 +1,11 @@
 #include "plan/validate_plan.h"
 
 #include <algorithm>
+#include <set>
 
-#include "program/limits.h"
+#include "plan/statistics.h"
 #include "support/error.h"
+#include "tensor/limits.h"
 
 namespace graphc {
 namespace {
@@ -58,6 +60,7 @@ public:
     check_steps(plan_.steps);
     check_each("outputs", plan_.outputs, [&](const NamedView& output) { read(output.view); });
     check_each("updates", plan_.updates, [&](const NamedView& update) { read(update.view); });
+    check_setup_steps();
     check_each("groups", plan_.groups, [&](const PlanGroup& group) {
       require(group.kernels.size() == plan_.architectures.size(),
               "it needs one kernel for each architecture");
@@ -124,7 +127,52 @@ private:
     for (const int32_t op : step.ops) require(indexes(op, plan_.ops), "an op does not exist");
     require(has_operands_of_its_kind(step), "it lacks the operands that its kind needs");
     if (step.kind == Step::Kind::kernel) check_launch(step);
-    if (step.kind == Step::Kind::evaluate) check_signature(step, step.function);
+    const bool is_kernel = step.kind == Step::Kind::kernel;
+    require(is_kernel || !step.is_setup, "only a kernel can be a setup step");
+    require(is_kernel || step.kind == Step::Kind::evaluate || step.faults.empty(),
+            "only a kernel or an evaluated step can have faults");
+    require(
+        step.kind != Step::Kind::kernel || (!step.outputs.empty() && has_only_known_types(step)),
+        "a kernel has no output, or an operand of a type that it cannot compute with");
+    for (const IndexFault& fault : step.faults) check_fault(step, fault);
+  }
+
+  bool has_only_known_types(const Step& step) const {
+    const auto is_opaque = [&](BufferId buffer) { return dtype_of(buffer) == DType::opaque; };
+    return std::ranges::none_of(step.inputs, is_opaque, &View::buffer) &&
+           std::ranges::none_of(step.outputs, is_opaque);
+  }
+
+  void check_fault(const Step& step, const IndexFault& fault) {
+    require(indexes(fault.output, step.outputs), "a fault's output does not exist");
+    require(fault.op == -1 || indexes(fault.op, plan_.ops), "an op does not exist");
+    const BufferId flag = step.outputs[fault.output];
+    require(dtype_of(flag) == DType::i32 && element_count(plan_.buffers[flag].shape) == Dim(1),
+            "a fault's output is not one int32");
+    require(states_[flag] == State::readable, "two faults have one output");
+    states_[flag] = State::out_of_scope;
+  }
+
+  void check_setup_steps() const {
+    std::set<std::string_view> updated;
+    for (const NamedView& update : plan_.updates) updated.insert(update.name);
+    std::vector<bool> is_fixed(plan_.buffers.size());
+    for (const PlanConstant& constant : plan_.constants) is_fixed[constant.buffer] = true;
+    for (const NamedView& named : plan_.parameters) {
+      is_fixed[named.view.buffer] = !updated.contains(named.name);
+    }
+    check_each("steps", plan_.steps, [&](const Step& step) {
+      for (const StepBlock& block : step.blocks) {
+        for_each_step(block.steps, [](const Step& inner) {
+          require(!inner.is_setup, "a setup step is inside a block");
+        });
+      }
+      if (!step.is_setup) return;
+      for (const View& input : step.inputs) {
+        require(is_fixed[input.buffer], "a setup step reads what changes between runs");
+      }
+      for (const BufferId output : step.outputs) is_fixed[output] = true;
+    });
   }
 
   bool has_operands_of_its_kind(const Step& step) const {
@@ -155,25 +203,27 @@ private:
 
   void check_launch(const Step& step) {
     require(indexes(step.group, plan_.groups), "its group does not exist");
-    const Key& key = plan_.groups[step.group].key;
-    require(step.symbols.size() == symbols_of(key).size(), "its symbols are not its group's");
-    check_signature(step, key.function);
+    const GroupKey& key = plan_.groups[step.group].key;
+    require(step.symbols.size() == key.symbols.size(), "its symbols are not its group's");
     ++launches_[step.group];
+    for (const CompiledKernel& kernel : plan_.groups[step.group].kernels) {
+      for (const Variant& variant : kernel.variants) {
+        require(variant.in_place.empty(), "an ordinary variant writes in place");
+      }
+      for (const Variant& variant : kernel.in_place_variants) check_in_place(step, variant);
+    }
   }
 
-  void check_signature(const Step& step, const Function& function) const {
-    require(step.inputs.size() == function.inputs.size() &&
-                step.outputs.size() == function.outputs.size(),
-            "its operands are not those of what it computes");
-    const auto check_operand = [&](BufferId buffer, NodeId node) {
-      require(dtype_of(buffer) == function.nodes[node].dtype, "an operand has the wrong dtype");
-      check_same_size(plan_.buffers[buffer].shape, function.nodes[node].shape);
-    };
-    for (size_t i = 0; i < step.inputs.size(); ++i) {
-      check_operand(step.inputs[i].buffer, function.inputs[i]);
-    }
-    for (size_t i = 0; i < step.outputs.size(); ++i) {
-      check_operand(step.outputs[i], function.outputs[i]);
+  void check_in_place(const Step& step, const Variant& variant) const {
+    require(!variant.in_place.empty(), "an in-place variant names no input");
+    for (const InPlace& pair : variant.in_place) {
+      require(indexes(pair.input, step.inputs) && indexes(pair.output, step.outputs) &&
+                  dtype_of(step.inputs[pair.input].buffer) == dtype_of(step.outputs[pair.output]),
+              "an in-place variant does not fit its operands");
+      require(std::ranges::count(variant.in_place, pair.input, &InPlace::input) == 1 &&
+                  std::ranges::count(variant.in_place, pair.output, &InPlace::output) == 1 &&
+                  std::ranges::count(step.faults, pair.output, &IndexFault::output) == 0,
+              "an in-place variant uses an operand twice");
     }
   }
 

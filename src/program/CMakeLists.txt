@@ -1,1 +1,1 @@
-graphc_layer(program USES support)
+graphc_layer(program USES tensor)

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <vector>
+
+#include "tensor/limits.h"
 
 namespace graphc {
 
@@ -11,13 +11,5 @@ inline constexpr size_t max_program_bytes = size_t{1} << 30;
 inline constexpr size_t max_ops = 2'000'000;
 inline constexpr size_t max_values = 8'000'000;
 inline constexpr int max_block_depth = 64;
-inline constexpr size_t max_rank = 16;
-inline constexpr int64_t max_elements = int64_t{1} << 48;
-
-/// Whether the product of the positive dims is past its limit.
-bool exceeds_element_limit(const std::vector<int64_t>& dims);
-
-/// Throws InputError if the rank or the element count is past its limit.
-void check_shape_limits(const std::vector<int64_t>& dims);
 
 }  // namespace graphc

@@ -2,10 +2,11 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "program/attributes.h"
-#include "program/dtype.h"
+#include "tensor/attributes.h"
+#include "tensor/dtype.h"
 
 namespace graphc {
 
@@ -16,7 +17,8 @@ inline constexpr ValueId no_value = -1;
 
 /// A value's type as the file declares it.
 struct ValueType {
-  enum class Kind : uint8_t { tensor, tuple, other };
+  /// A `list` is Paddle's tensor array, which grows during a run. It has a dtype, but no dims.
+  enum class Kind : uint8_t { tensor, tuple, list, other };
 
   Kind kind = Kind::tensor;
   DType dtype = DType::opaque;
@@ -68,10 +70,16 @@ struct NamedValue {
 
 enum class ProgramFormat : uint8_t { pir, program_desc };
 
+/// A release of Paddle, such as {2, 6}.
+using Release = std::pair<int64_t, int64_t>;
+/// The release whose ops the lowerings describe, unless they ask for another.
+inline constexpr Release newest_release = {3, 3};
+
 /// A Paddle program in SSA form. Inputs, parameters and outputs are lists here, not ops.
 /// Readers guarantee that each value is defined once, before its uses and in a visible block.
 struct Program {
   ProgramFormat format = ProgramFormat::pir;
+  Release release = newest_release;  ///< The one that saved it, as near as the file tells.
   std::vector<ValueType> types;
   std::vector<SourceOp> source_ops;
   std::vector<NamedValue> inputs;

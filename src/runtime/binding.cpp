@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "program/tensor.h"
+#include "shape/guess.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "tensor/tensor.h"
 
 namespace graphc {
 namespace {
@@ -90,9 +91,16 @@ std::string describe_symbol(const Plan& plan, Symbol symbol) {
 
 void check_constraint(const Plan& plan, const Constraint& constraint, Bindings& symbols) {
   if (satisfy(constraint, symbols)) return;
+  // A failed assertion is a constraint that nothing satisfies.
+  if (constraint.origin.starts_with("assert,"))
+    throw InputError("the run stopped at {}", printable(constraint.origin));
   const std::string breach = describe_breach(constraint, symbols.evaluate(constraint.left),
                                              symbols.evaluate(constraint.right));
   const std::vector<std::string> causes = blame(plan, constraint, symbols);
+  if (is_guess(constraint)) {
+    throw InputError("the sizes do not suit {}{}", printable(constraint.origin),
+                     causes.empty() ? "" : ": " + join(causes, "; "));
+  }
   throw InputError("the sizes do not suit {}: it needs {}, but {}{}",
                    constraint.origin.empty() ? "the program" : printable(constraint.origin),
                    to_string(constraint), breach,

@@ -1,30 +1,17 @@
 #include "runtime/launching.h"
 
-#include <cstdlib>
 #include <optional>
 
+#include "runtime/architecture.h"
 #include "support/error.h"
 #include "support/text.h"
 
 namespace graphc {
-namespace {
-
-/// 90 for "sm_90" and "sm_90a".
-int architecture_number(const std::string& name) {
-  return name.size() > 3 ? std::atoi(name.c_str() + 3) : 0;
-}
-
-}  // namespace
 
 size_t choose_architecture(const Plan& plan, const Device& device) {
   const std::optional<std::string> own = device.arch();
   if (!own || plan.groups.empty()) return 0;
-  std::optional<size_t> best;
-  for (size_t i = 0; i < plan.architectures.size(); ++i) {
-    const int number = architecture_number(plan.architectures[i]);
-    if (number > architecture_number(*own)) continue;  // A driver compiles older PTX itself.
-    if (!best || number > architecture_number(plan.architectures[*best])) best = i;
-  }
+  const std::optional<size_t> best = nearest_architecture(plan.architectures, *own);
   if (best) return *best;
   throw InputError("the kernels are for {}, which {} cannot run; compile with --arch {}",
                    printable(join(plan.architectures, ", ")), device.name(), *own);
@@ -62,6 +49,7 @@ bool Launcher::launch(int32_t group, const Variant& variant, const Bindings& key
   on_device.grid[0] = static_cast<uint64_t>(launch.blocks);
   on_device.block[0] = static_cast<uint64_t>(launch.threads[0]);
   on_device.block[1] = static_cast<uint64_t>(launch.threads[1]);
+  on_device.dynamic_shared_bytes = static_cast<uint32_t>(variant.dynamic_shared_bytes);
   for (const Launch::Argument& argument : launch.arguments) {
     on_device.arguments.push_back({argument.value, static_cast<uint32_t>(argument.bytes)});
   }

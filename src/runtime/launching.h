@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "plan/plan.h"
-#include "runtime/device/device.h"
+#include "runtime/device.h"
 
 namespace graphc {
 
-/// The values of a kernel step's key's symbols. `key_symbols` is symbols_of(key).
+/// The values of a kernel step's key's symbols. `key_symbols` are its group's.
 Bindings bind_key_symbols(const std::vector<Symbol>& key_symbols, const Step& step,
                           const Bindings& plan_symbols);
 

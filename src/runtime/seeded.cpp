@@ -4,10 +4,10 @@
 #include <cmath>
 #include <utility>
 
-#include "program/limits.h"
 #include "support/digest.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "tensor/limits.h"
 
 namespace graphc {
 namespace {

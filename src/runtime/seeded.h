@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "program/tensor.h"
+#include "tensor/tensor.h"
 
 namespace graphc {
 

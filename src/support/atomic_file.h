@@ -6,8 +6,9 @@
 
 namespace graphc {
 
-/// A file that is written in pieces beside `path`, and takes its place on commit. A device or a
-/// pipe is written directly. Throws MachineError.
+/// A file that is written in pieces beside `path`, and takes its place on commit. What it replaces
+/// keeps its links, mode, owner and group; where no rename can keep them, the commit copies.
+/// A device, a pipe and `-`, which is standard output, are written directly. Throws MachineError.
 class AtomicFile {
 public:
   explicit AtomicFile(std::string path);
@@ -20,9 +21,13 @@ public:
   void commit();
 
 private:
+  void open_temporary(bool replaces);
+  void copy_into_target();
   [[noreturn]] void fail() const;
 
   std::string path_;
+  std::string target_;  ///< Where the links of `path_` lead.
+  bool copies_ = false;
   std::string temporary_;  ///< Empty if there is none.
   std::FILE* file_ = nullptr;
 };

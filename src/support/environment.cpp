@@ -1,7 +1,10 @@
 #include "support/environment.h"
 
+#include <pwd.h>
 #include <strings.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "support/error.h"
@@ -13,6 +16,18 @@ std::string environment(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
 }
+
+std::string expand_home(const std::string& path) {
+  if (!path.starts_with('~')) return path;
+  const size_t end = std::min(path.find('/'), path.size());
+  const std::string user = path.substr(1, end - 1);
+  if (user.empty() && !environment("HOME").empty()) return environment("HOME") + path.substr(end);
+  const passwd* account = user.empty() ? getpwuid(getuid()) : getpwnam(user.c_str());
+  if (account != nullptr) return account->pw_dir + path.substr(end);
+  return user.empty() ? "." + path.substr(end) : path;
+}
+
+std::string environment_path(const char* name) { return expand_home(environment(name)); }
 
 bool environment_switch(const char* name, bool fallback) {
   const std::string value = environment(name);

@@ -9,6 +9,7 @@
 
 #include "support/atomic_file.h"
 #include "support/error.h"
+#include "support/replacing.h"
 #include "support/text.h"
 
 namespace graphc {
@@ -22,9 +23,16 @@ std::string last_error() { return std::generic_category().message(errno); }
 
 }  // namespace
 
+std::string why_unreadable(const std::string& path) {
+  if (errno != ENOENT) return last_error();
+  const std::string cause = last_error();
+  const std::string target = follow_links(path);
+  return target == path ? cause : "it is a link to " + printable(target) + ", which does not exist";
+}
+
 std::string read_file(const std::string& path) {
   const std::unique_ptr<std::FILE, FileCloser> file(std::fopen(path.c_str(), "rbe"));
-  if (!file) throw InputError("{}: cannot read it: {}", printable(path), last_error());
+  if (!file) throw InputError("{}: cannot read it: {}", printable(path), why_unreadable(path));
 
   // The size is only a hint: pipes report none.
   struct stat status {};

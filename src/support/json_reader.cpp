@@ -1,21 +1,13 @@
 #include "support/json_reader.h"
 
-// RapidJSON 1.1 checks for room on its stack by adding to a pointer that is null at first.
-#ifdef __clang__
-#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
-#endif
-#include <rapidjson/error/en.h>
-#include <rapidjson/memorystream.h>
-#include <rapidjson/reader.h>
-#ifdef __clang__
-#pragma clang attribute pop
-#endif
-
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "support/error.h"
+#include "support/json_input.h"
 #include "support/text.h"
 
 namespace graphc {
@@ -28,31 +20,75 @@ constexpr size_t max_json_depth = 512;
 /// Bounds the memory that a long list of tiny values can take.
 constexpr size_t max_json_values = size_t{1} << 25;
 
-/// RapidJSON's handler. The method names are the library's.
-class TapeWriter : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TapeWriter> {
-public:
-  TapeWriter(const std::vector<std::string_view>& path,
-             const std::function<void(JsonValue)>& consume)
-      : path_(path), consume_(consume) {}
+/// The library's message without its own idea of the place, and without its copy of the input.
+std::string cause_of(const std::exception& error) {
+  std::string_view cause = error.what();
+  cause = cause.substr(0, std::min(cause.find("; last read"), cause.find(" parsing '")));
+  const size_t dash = cause.find(" - ");
+  return printable(cause.substr(dash != std::string_view::npos ? dash + 3 : cause.find("] ") + 2));
+}
 
-  bool Null() { return scalar(Kind::null, {}); }
-  bool Bool(bool value) { return scalar(Kind::boolean, value ? "1" : "0"); }
-  bool RawNumber(const char* text, unsigned size, bool) {
-    return scalar(Kind::number, {text, size});
+/// nlohmann/json's SAX handler. The public method names are the library's.
+class TapeWriter {
+public:
+  TapeWriter(std::string_view text, const std::vector<std::string_view>& path,
+             const std::function<void(JsonValue)>& consume)
+      : text_(text), input_(text), path_(path), consume_(consume) {}
+
+  JsonTape parse() && {
+    nlohmann::json::sax_parse(input_.iterator(), input_.iterator(), this);
+    return std::move(tape_);
   }
-  bool String(const char* text, unsigned size, bool) { return scalar(Kind::string, {text, size}); }
-  bool Key(const char* text, unsigned size, bool) {
-    key_ = store({text, size});
+
+  bool null() {
+    const std::string_view number = input_.take_number();
+    return scalar(number.empty() ? Kind::null : Kind::number, number);
+  }
+  bool boolean(bool value) { return scalar(Kind::boolean, value ? "1" : "0"); }
+  bool number_unsigned(uint64_t value) { return whole_number(value); }
+  /// Only for numbers with a minus sign.
+  bool number_integer(int64_t value) {
+    return value == 0 ? scalar(Kind::number, "-0") : whole_number(value);
+  }
+  bool number_float(double, std::string digits) {
+    // The library has put the decimal point of the caller's locale there.
+    const size_t point = digits.find_first_not_of("0123456789+-eE");
+    if (point != std::string::npos) digits[point] = '.';
+    return scalar(Kind::number, digits);
+  }
+  bool string(std::string& text) {
+    input_.restore(text);
+    return scalar(Kind::string, text);
+  }
+  bool key(std::string& text) {
+    input_.restore(text);
+    key_ = store(text);
     return true;
   }
-  bool StartObject() { return open(Kind::object); }
-  bool StartArray() { return open(Kind::array); }
-  bool EndObject(unsigned) { return close(); }
-  bool EndArray(unsigned) { return close(); }
+  static bool binary(nlohmann::json::binary_t&) { return false; }
+  bool start_object(size_t) { return open(Kind::object); }
+  bool start_array(size_t) { return open(Kind::array); }
+  bool end_object() { return close(); }
+  bool end_array() { return close(); }
 
-  JsonTape take_tape() { return std::move(tape_); }
+  bool parse_error(size_t bytes_read, const std::string&, const std::exception& error) const {
+    if (input_.reached_end()) {
+      throw InputError("it is cut off: the JSON ends unfinished at offset {}", text_.size());
+    }
+    const size_t offset = input_.offset_of(bytes_read - 1);
+    const auto line = std::count(text_.begin(), text_.begin() + offset, '\n') + 1;
+    throw InputError("it is not valid JSON at offset {} (line {}): {}", offset, line,
+                     cause_of(error));
+  }
 
 private:
+  template <typename Integer>
+  bool whole_number(Integer value) {
+    std::array<char, 24> digits{};
+    const char* end = std::to_chars(digits.begin(), digits.end(), value).ptr;
+    return scalar(Kind::number, {digits.cbegin(), end});
+  }
+
   uint32_t next_index() const { return static_cast<uint32_t>(tape_.nodes.size()); }
 
   JsonTape::Span store(std::string_view text) {
@@ -74,8 +110,12 @@ private:
   bool scalar(Kind kind, std::string_view text) { return completed(append(kind, text)); }
 
   bool open(Kind kind) {
+    if (open_.size() == max_json_depth) {
+      throw InputError("it is nested too deeply at offset {}; the limit is {} levels",
+                       input_.offset(), max_json_depth);
+    }
     open_.push_back(append(kind, {}));
-    return open_.size() <= max_json_depth;
+    return true;
   }
 
   bool close() {
@@ -103,26 +143,14 @@ private:
     return tape_.nodes[open_.back()].kind == Kind::array;
   }
 
+  std::string_view text_;
+  JsonInput input_;
   const std::vector<std::string_view>& path_;
   const std::function<void(JsonValue)>& consume_;
   JsonTape tape_;
   JsonTape::Span key_;
   std::vector<uint32_t> open_;
 };
-
-[[noreturn]] void throw_syntax_error(std::string_view text, size_t stopped_at,
-                                     const rapidjson::ParseResult& result) {
-  if (result.Code() == rapidjson::kParseErrorTermination) {
-    throw InputError("it is nested too deeply at offset {}; the limit is {} levels",
-                     result.Offset(), max_json_depth);
-  }
-  if (stopped_at >= text.size()) {
-    throw InputError("it is cut off: the JSON ends unfinished at offset {}", text.size());
-  }
-  const auto line = std::count(text.begin(), text.begin() + result.Offset(), '\n') + 1;
-  throw InputError("it is not valid JSON at offset {} (line {}): {}", result.Offset(), line,
-                   rapidjson::GetParseError_En(result.Code()));
-}
 
 }  // namespace
 
@@ -204,12 +232,7 @@ JsonValue JsonValue::begin() const {
 
 JsonTape parse_json(std::string_view text, const std::vector<std::string_view>& path,
                     const std::function<void(JsonValue)>& consume) {
-  constexpr unsigned flags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag;
-  TapeWriter writer(path, consume);
-  rapidjson::MemoryStream stream(text.data(), text.size());
-  const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(stream, writer);
-  if (result.IsError()) throw_syntax_error(text, stream.Tell(), result);
-  return writer.take_tape();
+  return TapeWriter(text, path, consume).parse();
 }
 
 JsonTape parse_json(std::string_view text) { return parse_json(text, {}, nullptr); }

@@ -2,41 +2,31 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
-#include "support/text.h"
+#include "support/json_input.h"
+#include "support/utf8.h"
 
 namespace graphc {
 namespace {
 
-bool is_ascii(char letter) { return static_cast<unsigned char>(letter) < 0x80; }
-
-void append_ascii(std::string& out, char letter) {
-  if (letter == '"' || letter == '\\') {
-    out += {'\\', letter};
-  } else if (letter == '\n') {
-    out += "\\n";
-  } else if (letter < 0x20 || letter == 0x7f) {
-    out += fmt::format("\\u{:04x}", static_cast<int>(letter));
-  } else {
-    out += letter;
-  }
-}
-
 void append_escaped(std::string& out, std::string_view text) {
-  for (auto position = text.begin(); position != text.end();) {
-    if (is_ascii(*position)) {
-      append_ascii(out, *position++);
-      continue;
+  while (!text.empty()) {
+    const std::optional<Utf8Character> character = first_character(text);
+    if (!character) {
+      out += fmt::format("{}{:02x}", json_byte_escape, static_cast<unsigned char>(text[0]));
+    } else if (text[0] == '"' || text[0] == '\\') {
+      out += {'\\', text[0]};
+    } else if (text[0] == '\n') {
+      out += "\\n";
+    } else if (is_control(character->code)) {
+      out += fmt::format("\\u{:04x}", static_cast<unsigned>(character->code));
+    } else {
+      out += text.substr(0, character->size);
     }
-    const auto end = std::find_if(position, text.end(), is_ascii);
-    for (const char letter : printable({position, end})) {
-      if (letter == '\\') out += '\\';
-      out += letter;
-    }
-    position = end;
+    text.remove_prefix(character ? character->size : 1);
   }
 }
 

@@ -6,12 +6,14 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
+#include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <set>
 
 #include "support/error.h"
 #include "support/file.h"
+#include "support/replacing.h"
 #include "support/text.h"
 
 namespace graphc {
@@ -21,20 +23,16 @@ namespace fs = std::filesystem;
 
 constexpr const char* staging_suffix = ".graphc-staging";
 
-class InterruptsDeferred {
-public:
-  InterruptsDeferred() {
-    sigset_t deferred;
-    sigemptyset(&deferred);
-    for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&deferred, number);
-    pthread_sigmask(SIG_BLOCK, &deferred, &previous_);
-  }
-  ~InterruptsDeferred() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-  InterruptsDeferred(const InterruptsDeferred&) = delete;
-  InterruptsDeferred& operator=(const InterruptsDeferred&) = delete;
+/// Gives a staged file or folder the access of the one that it will replace, if there is one.
+bool inherit(const fs::path& old, const fs::path& staged) {
+  return !fs::exists(old) || copy_access(old, staged);
+}
 
-private:
-  sigset_t previous_{};
+struct Staged {
+  fs::path path;
+  bool is_lookalike = true;  ///< Whether its folders have the access of those that they replace.
+  /// Files that must be written where they are, or their links or their owner would be lost.
+  std::set<std::string> kept_files;
 };
 
 /// A locked folder in which files wait. Its name is fixed, so writers take turns, and each clears
@@ -53,13 +51,26 @@ public:
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
 
-  /// Returns the folder that now holds the contents.
-  fs::path fill(const FolderContents& contents) const {
-    fs::path staged = path_ / "contents";
-    fs::remove_all(staged);
-    fs::create_directory(staged);
-    for (const std::string& name : contents.subfolders) fs::create_directory(staged / name);
-    for (const auto& file : contents.files) write_file_atomically(staged / file.path, file.bytes);
+  /// Files that the folder has keep their access, and new ones get what they would get there.
+  Staged fill(const FolderContents& contents, const fs::path& folder) const {
+    Staged staged{path_ / "contents"};
+    fs::remove_all(staged.path);
+    fs::create_directory(staged.path);
+    staged.is_lookalike = inherit(folder, staged.path);
+    for (const std::string& place : contents.subfolders) {
+      fs::create_directory(staged.path / place);
+      if (!inherit(folder / place, staged.path / place)) staged.is_lookalike = false;
+    }
+    for (const auto& file : contents.files) {
+      const fs::path old = folder / file.path;
+      if (fs::exists(fs::symlink_status(old))) {
+        write_file_atomically(staged.path / file.path, "");
+        if (has_other_names(old) || !inherit(old, staged.path / file.path)) {
+          staged.kept_files.insert(file.path);
+        }
+      }
+      write_file_atomically(staged.path / file.path, file.bytes);
+    }
     return staged;
   }
 
@@ -125,18 +136,29 @@ bool is_replaceable(const fs::path& folder) {
          access(folder.parent_path().c_str(), W_OK) == 0 && !fs::equivalent(folder, ".", ignored);
 }
 
-bool swap_in(const fs::path& staged, const fs::path& folder) {
-  if (!fs::exists(folder)) return std::rename(staged.c_str(), folder.c_str()) == 0;
-  fs::permissions(staged, fs::status(folder).permissions());
-  return renameat2(AT_FDCWD, staged.c_str(), AT_FDCWD, folder.c_str(), RENAME_EXCHANGE) == 0;
+bool swap_in(const Staged& staged, const fs::path& folder) {
+  if (!fs::exists(folder)) return std::rename(staged.path.c_str(), folder.c_str()) == 0;
+  return staged.is_lookalike && staged.kept_files.empty() &&
+         renameat2(AT_FDCWD, staged.path.c_str(), AT_FDCWD, folder.c_str(), RENAME_EXCHANGE) == 0;
 }
 
-void move_in(const fs::path& staged, const fs::path& folder, const FolderContents& contents) {
-  fs::create_directory(folder);
+void move_in(const Staged& staged, const fs::path& folder, const FolderContents& contents) {
   for (const std::string& name : contents.subfolders) fs::create_directory(folder / name);
-  if (!contents.files.empty()) fs::remove(folder / contents.files.back().path);
-  for (const fs::path& old_file : survey(folder, contents).own_files) fs::remove(old_file);
-  for (const auto& file : contents.files) fs::rename(staged / file.path, folder / file.path);
+  const auto discard = [&](const std::string& name) {
+    if (!staged.kept_files.contains(name)) fs::remove(folder / name);
+  };
+  if (!contents.files.empty()) discard(contents.files.back().path);
+  for (const fs::path& old_file : survey(folder, contents).own_files) {
+    discard(old_file.lexically_relative(folder));
+  }
+  for (const auto& file : contents.files) {
+    const fs::path place = folder / file.path;
+    // A subfolder that is a link may lead to another file system, where no rename reaches.
+    if (staged.kept_files.contains(file.path) ||
+        std::rename((staged.path / file.path).c_str(), place.c_str()) != 0) {
+      write_file_atomically(place, file.bytes);
+    }
+  }
 }
 
 void replace(const fs::path& folder, const FolderContents& contents) {
@@ -148,19 +170,23 @@ void replace(const fs::path& folder, const FolderContents& contents) {
   if (is_replaceable(folder)) {
     const Staging beside(folder.parent_path() /
                          ("." + folder.filename().string() + staging_suffix));
-    if (!survey(folder, contents).has_others && swap_in(beside.fill(contents), folder)) return;
+    if (!survey(folder, contents).has_others && swap_in(beside.fill(contents, folder), folder))
+      return;
   }
   fs::create_directory(folder);
   const Staging inside(folder / staging_suffix);
-  move_in(inside.fill(contents), folder, contents);
+  move_in(inside.fill(contents, folder), folder, contents);
 }
 
 }  // namespace
 
 void replace_own_files(const std::string& folder, const FolderContents& contents) {
   try {
-    fs::path path = fs::weakly_canonical(fs::absolute(folder));
-    replace(path.has_filename() ? path : path.parent_path(), contents);
+    const auto tidy = [](const fs::path& given) {
+      const fs::path path = fs::weakly_canonical(fs::absolute(given));
+      return path.has_filename() ? path : path.parent_path();
+    };
+    replace(tidy(follow_links(tidy(folder))), contents);
   } catch (const std::system_error& error) {
     throw MachineError(
         "{}: cannot write to it: {}. Choose a folder that is writable and has free space",

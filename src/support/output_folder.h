@@ -23,7 +23,7 @@ struct FolderContents {
 
 /// Replaces the folder's own files, and keeps all others. A folder that holds no others changes in
 /// one atomic step. In any other, the last file is absent until the rest are in place. Ctrl-C waits
-/// for the end. Throws MachineError.
+/// for the end. What is replaced keeps its links, mode and group. Throws MachineError.
 void replace_own_files(const std::string& folder, const FolderContents& contents);
 
 }  // namespace graphc

@@ -7,6 +7,7 @@
 #include <exception>
 #include <fstream>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -58,7 +59,11 @@ void parallel_for(size_t count, int threads, const std::function<void(size_t)>& 
   {
     std::vector<std::jthread> others;
     const size_t wanted = std::min(count, static_cast<size_t>(std::max(threads, 1)));
-    for (size_t started = 1; started < wanted; ++started) others.emplace_back(drain);
+    try {
+      for (size_t started = 1; started < wanted; ++started) others.emplace_back(drain);
+    } catch (const std::system_error&) {
+      // The system allows no more threads, so those that it gave do the work.
+    }
     drain();
   }
   if (failure) std::rethrow_exception(failure);

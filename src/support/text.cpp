@@ -5,39 +5,33 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <optional>
+
+#include "support/utf8.h"
 
 namespace graphc {
 namespace {
 
 /// The length of the printable UTF-8 character that starts `text`, or 0.
 size_t printable_character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
-  const size_t length = lead >= 0xf8   ? 0
-                        : lead >= 0xf0 ? 4
-                        : lead >= 0xe0 ? 3
-                        : lead >= 0xc0 ? 2
-                                       : 0;
-  if (length == 0 || length > text.size()) return 0;
-  uint32_t code = lead & (0xffU >> (length + 1));
-  for (size_t i = 1; i < length; ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if ((byte & 0xc0) != 0x80) return 0;
-    code = code << 6 | (byte & 0x3fU);
-  }
-  // The two-byte minimum also excludes the C1 control codes.
-  constexpr std::array<uint32_t, 5> least_code = {0, 0, 0xa0, 0x800, 0x10000};
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  return code >= least_code[length] && code <= 0x10ffff && !surrogate ? length : 0;
+  const std::optional<Utf8Character> character = first_character(text);
+  if (!character || is_control(character->code)) return 0;
+  const bool forbidden_in_xml = character->code == 0xfffe || character->code == 0xffff;
+  return forbidden_in_xml ? 0 : character->size;
 }
 
+char lower_case(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+/// Letter case makes no difference.
 size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : from) {
     size_t diagonal = row[0]++;
     for (size_t j = 1; j <= to.size(); ++j) {
-      const size_t replaced = diagonal + (letter == to[j - 1] ? 0 : 1);
+      const size_t replaced = diagonal + (lower_case(letter) == lower_case(to[j - 1]) ? 0 : 1);
       diagonal = row[j];
       row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
     }

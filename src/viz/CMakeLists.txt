@@ -1,7 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CGRAPH REQUIRED IMPORTED_TARGET GLOBAL libcgraph)
 
-graphc_layer(viz USES plan LIBRARIES PkgConfig::CGRAPH ${CMAKE_DL_LIBS})
+graphc_layer(viz USES plan kernel LIBRARIES PkgConfig::CGRAPH ${CMAKE_DL_LIBS})
 
 # The renderer is loaded only when a picture is rendered, by the name that matches this cgraph.
 find_library(GVC_LIBRARY gvc HINTS ${CGRAPH_LIBRARY_DIRS} REQUIRED)

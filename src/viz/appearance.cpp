@@ -13,17 +13,20 @@ namespace {
 constexpr const char* font = "Helvetica";
 constexpr const char* ink = "#37474f";
 constexpr const char* pale_ink = "#90a4ae";
+constexpr const char* gradient_ink = "#e65100";
 constexpr const char* alarm = "#c62828";
 
 struct TextLimits {
   size_t line_bytes;
   size_t total_bytes;  ///< dot refuses a string of 16 KiB.
+  size_t backslashes;  ///< How many stand for one. Graphviz reads a tooltip's escapes twice.
 };
-constexpr TextLimits label_limits = {72, 1000};
-constexpr TextLimits tooltip_limits = {200, 8000};
+constexpr TextLimits label_limits = {72, 1000, 2};
+constexpr TextLimits tooltip_limits = {200, 8000, 4};
 
 /// Graphviz would take a backslash for an escape and an ampersand for an entity.
-std::string escaped_line(const std::string& line, size_t most_bytes) {
+std::string escaped_line(const std::string& line, TextLimits limits) {
+  size_t most_bytes = limits.line_bytes;
   std::string shown = printable(line);
   if (shown.size() > most_bytes) {
     const auto continues_character = [&](size_t at) { return (shown[at] & 0xc0) == 0x80; };
@@ -32,7 +35,8 @@ std::string escaped_line(const std::string& line, size_t most_bytes) {
   }
   std::string escaped;
   for (const char letter : shown) {
-    escaped += letter == '\\' ? "\\\\" : letter == '&' ? "&amp;" : std::string(1, letter);
+    escaped +=
+        letter == '&' ? "&amp;" : std::string(letter == '\\' ? limits.backslashes : 1, letter);
   }
   return escaped;
 }
@@ -42,7 +46,7 @@ std::string escaped(const Drawing::Lines& lines, TextLimits limits, std::string_
   for (const std::string& line : lines) {
     if (&line != lines.data()) text += separator;
     if (text.size() > limits.total_bytes) return text + "...";
-    text += escaped_line(line, limits.line_bytes);
+    text += escaped_line(line, limits);
   }
   return text;
 }
@@ -146,6 +150,13 @@ Appearance appearance_of(const Drawing::Node& node) {
 
 Appearance appearance_of(const Drawing::Edge& edge) {
   Appearance appearance = {{"label", label({" " + edge.label})}};
+  if (edge.role == Drawing::Edge::Role::gradient) {
+    // The weight keeps the backward pass in a straight line.
+    appearance.insert(appearance.end(),
+                      {{"color", gradient_ink}, {"penwidth", "2"}, {"weight", "4"}});
+  } else if (edge.role == Drawing::Edge::Role::saved) {
+    appearance.insert(appearance.end(), {{"style", "dotted"}, {"fontcolor", pale_ink}});
+  }
   if (edge.feeds_back) appearance.insert(appearance.end(), {{"style", "dashed"}, {"dir", "back"}});
   return appearance;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "graph/function.h"
 #include "plan/statistics.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -10,30 +11,20 @@
 namespace graphc {
 namespace {
 
-/// Breaks a list such as "add, relu" into lines, between its items.
-Drawing::Lines wrapped(const std::string& list) {
-  constexpr size_t width = 34;
-  Drawing::Lines lines;
-  for (const std::string& item : split(list, ",")) {
-    if (!lines.empty()) lines.back() += ',';
-    if (!lines.empty() && lines.back().size() + item.size() <= width) {
-      lines.back() += item;
-    } else {
-      lines.push_back(item.substr(item.starts_with(' ') ? 1 : 0));
-    }
-  }
-  return lines;
-}
-
-Drawing::Lines group_label(const Plan& plan, const Step& launch) {
-  constexpr size_t most_ops = 8;
+Drawing::Lines group_label(const Plan& plan, const Step& launch, const Caption& caption) {
   const PlanGroup& group = plan.groups[launch.group];
-  Drawing::Lines label = wrapped(describe_ops(op_names(plan, launch), most_ops));
+  Drawing::Lines label = caption.heading;
+  label.insert(label.end(), caption.ops.begin(), caption.ops.end());
+  label.insert(label.end(), caption.updates.begin(), caption.updates.end());
   label.push_back(fmt::format("key {:.8}, {}", group.key.digest.hex(), counted(group.uses, "use")));
   return label;
 }
 
-Drawing::Lines key_lines(const Key& key) { return split(key.digest.hex() + '\n' + key.text, "\n"); }
+Drawing::Lines group_tooltip(const Plan& plan, const Step& launch) {
+  const GroupKey& key = plan.groups[launch.group].key;
+  return split(join({describe_ops(op_names(plan, launch)), key.digest.hex(), key.text}, "\n"),
+               "\n");
+}
 
 std::string type_of(const Node& node, const std::vector<Symbol>& symbols,
                     const std::vector<Dim>& values) {
@@ -69,13 +60,13 @@ std::string primitive_label(const Function& function, const Node& node) {
   return names_axes ? label + " " + format_dims(node.ints) : label;
 }
 
-Ports draw_primitives(Drawing& drawing, const Plan& plan, const Step& launch, int parent,
-                      const std::vector<Symbol>& replaced) {
-  const Key& key = plan.groups[launch.group].key;
-  const Function& function = key.function;
-  const int cluster =
-      drawing.add(Drawing::Cluster{Drawing::Cluster::Role::group, parent, group_label(plan, launch),
-                                   key_lines(key), launch.group});
+Ports draw_primitives(Drawing& drawing, const Plan& plan, const Step& launch,
+                      const Caption& caption, int parent, const std::vector<Symbol>& replaced) {
+  const GroupKey& key = plan.groups[launch.group].key;
+  const Function function = parse_function(key.text);
+  const int cluster = drawing.add(Drawing::Cluster{Drawing::Cluster::Role::group, parent,
+                                                   group_label(plan, launch, caption),
+                                                   group_tooltip(plan, launch), launch.group});
   std::vector<int> drawn(function.nodes.size(), -1);
   std::vector<std::vector<int>> readers(function.nodes.size());
   for (NodeId id = 0; id < std::ssize(function.nodes); ++id) {
@@ -112,20 +103,24 @@ const Step& launch_with_digest(const Plan& plan, const std::string& digest) {
 
 }  // namespace
 
-Drawing::Node closed_group(const Plan& plan, const Step& launch, int parent) {
-  return {Drawing::Node::Role::group, parent, group_label(plan, launch),
-          key_lines(plan.groups[launch.group].key), launch.group};
+Drawing::Node closed_group(const Plan& plan, const Step& launch, const Caption& caption,
+                           int parent) {
+  return {Drawing::Node::Role::group, parent, group_label(plan, launch, caption),
+          group_tooltip(plan, launch), launch.group};
 }
 
-Ports draw_open_group(Drawing& drawing, const Plan& plan, const Step& launch, int parent) {
-  return draw_primitives(drawing, plan, launch, parent, symbols_of(plan.groups[launch.group].key));
+Ports draw_open_group(Drawing& drawing, const Plan& plan, const Step& launch,
+                      const Caption& caption, int parent) {
+  return draw_primitives(drawing, plan, launch, caption, parent,
+                         plan.groups[launch.group].key.symbols);
 }
 
 Drawing draw_key(const Plan& plan, const std::string& digest) {
   const Step& launch = launch_with_digest(plan, digest);
-  const Function& function = plan.groups[launch.group].key.function;
+  const Function function = parse_function(plan.groups[launch.group].key.text);
   Drawing drawing;
-  const Ports ports = draw_primitives(drawing, plan, launch, Drawing::no_cluster, {});
+  const Ports ports = draw_primitives(drawing, plan, launch, caption_steps(plan).at(&launch),
+                                      Drawing::no_cluster, {});
   const auto add_boundary = [&](const char* role, size_t position) {
     return drawing.add(Drawing::Node{.label = {fmt::format("{} {}", role, position)}});
   };

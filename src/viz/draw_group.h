@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "plan/plan.h"
+#include "viz/captions.h"
 #include "viz/drawing.h"
 
 namespace graphc {
@@ -15,10 +16,12 @@ struct Ports {
 };
 
 /// A launch as one node.
-Drawing::Node closed_group(const Plan& plan, const Step& launch, int parent);
+Drawing::Node closed_group(const Plan& plan, const Step& launch, const Caption& caption,
+                           int parent);
 
 /// A launch as a cluster of its primitives, with shapes in the plan's symbols.
-Ports draw_open_group(Drawing& drawing, const Plan& plan, const Step& launch, int parent);
+Ports draw_open_group(Drawing& drawing, const Plan& plan, const Step& launch,
+                      const Caption& caption, int parent);
 
 /// The group whose digest starts with `digest`, in its key's own symbols. Throws InputError.
 Drawing draw_key(const Plan& plan, const std::string& digest);

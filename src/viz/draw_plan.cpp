@@ -37,7 +37,7 @@ uint64_t signature_of(const Plan& plan, const Step& step) {
 }
 
 /// A library step, or an op that was left out, with the reason.
-Drawing::Node whole_op(const Plan& plan, const Step& step, int cluster) {
+Drawing::Node whole_op(const Plan& plan, const Step& step, const Caption& caption, int cluster) {
   const auto cause = std::find_if(step.ops.begin(), step.ops.end(),
                                   [&](int32_t op) { return !plan.ops[op].reason.empty(); });
   const PlanOp op = cause != step.ops.end()
@@ -47,8 +47,9 @@ Drawing::Node whole_op(const Plan& plan, const Step& step, int cluster) {
                                  .reason = "library"};
   const bool library = op.op_class == PlanOp::Class::library;
   Drawing::Node node{library ? NodeRole::library : NodeRole::unfused, cluster};
-  node.label = {fmt::format("{} ({})", op.name, op.reason)};
-  node.tooltip = {node.label[0], op.detail, op.layer_path};
+  node.label = caption.heading;
+  node.label.push_back(fmt::format("{} ({})", op.name, op.reason));
+  node.tooltip = {node.label.back(), op.detail, op.layer_path};
   std::erase(node.tooltip, "");
   return node;
 }
@@ -56,7 +57,10 @@ Drawing::Node whole_op(const Plan& plan, const Step& step, int cluster) {
 class PlanPainter {
 public:
   PlanPainter(const Plan& plan, const DrawingOptions& options)
-      : plan_(plan), options_(options), writers_(plan.buffers.size(), -1) {}
+      : plan_(plan),
+        options_(options),
+        captions_(caption_steps(plan)),
+        writers_(plan.buffers.size(), -1) {}
 
   Drawing draw() && {
     for (const NamedView& input : plan_.inputs) {
@@ -103,22 +107,26 @@ private:
     for (size_t at = repeat.start; at < repeat.start + repeat.length; ++at) {
       layer.push_back(draw_step(*steps[at], cluster));
     }
-    const auto stored_names = std::exchange(stored_names_, {});
+    auto stored_names = std::exchange(stored_names_, {});
     for (size_t at = repeat.start + repeat.length; at < repeat.end(); ++at) {
       wire(*steps[at], layer[(at - repeat.start) % repeat.length]);
     }
-    stored_names_ = stored_names;
+    stored_names_ = std::move(stored_names);
   }
 
   Ports draw_step(const Step& step, int cluster) {
-    Ports ports = add_nodes(step, cluster);
+    const size_t first_node = drawing_.nodes.size();
+    Ports ports = add_nodes(step, captions_.at(&step), cluster);
+    for (size_t node = first_node; node < drawing_.nodes.size(); ++node) {
+      drawing_.nodes[node].is_backward = captions_.at(&step).is_backward;
+    }
     wire(step, ports);
     connect_host_values(step, ports);
     if (!step.blocks.empty()) draw_blocks(step, ports.readers[0][0], cluster);
     return ports;
   }
 
-  Ports add_nodes(const Step& step, int cluster) {
+  Ports add_nodes(const Step& step, const Caption& caption, int cluster) {
     const auto single = [&](Drawing::Node node) {
       const int id = drawing_.add(std::move(node));
       return Ports{std::vector(step.inputs.size(), std::vector{id}),
@@ -127,13 +135,13 @@ private:
     switch (step.kind) {
       case Step::Kind::kernel: {
         const int subgraph = subgraph_cluster(step, cluster);
-        return options_.detail ? draw_open_group(drawing_, plan_, step, subgraph)
-                               : single(closed_group(plan_, step, subgraph));
+        return options_.detail ? draw_open_group(drawing_, plan_, step, caption, subgraph)
+                               : single(closed_group(plan_, step, caption, subgraph));
       }
       case Step::Kind::branch: return single({NodeRole::control, cluster, {"if"}});
       case Step::Kind::loop: return single({NodeRole::control, cluster, {"while"}});
       case Step::Kind::read: return single({NodeRole::control, cluster, {"read to the host"}});
-      default: return single(whole_op(plan_, step, cluster));
+      default: return single(whole_op(plan_, step, caption, cluster));
     }
   }
 
@@ -211,13 +219,17 @@ private:
   void add_edge(int from, int to, std::string label) {
     // One edge back from a node says enough, and more would bury the layer under them.
     const bool feeds_back = from >= to;
-    if (connected_.insert({from, feeds_back ? from : to}).second) {
-      drawing_.edges.push_back({from, to, feeds_back ? "again" : std::move(label), feeds_back});
-    }
+    if (!connected_.insert({from, feeds_back ? from : to}).second) return;
+    using Role = Drawing::Edge::Role;
+    const Role role = !drawing_.nodes[to].is_backward    ? Role::data
+                      : drawing_.nodes[from].is_backward ? Role::gradient
+                                                         : Role::saved;
+    drawing_.edges.push_back({from, to, feeds_back ? "again" : std::move(label), feeds_back, role});
   }
 
   const Plan& plan_;
   DrawingOptions options_;
+  Captions captions_;
   Drawing drawing_;
   std::vector<int> writers_;  ///< For each buffer, the node that gives it; -1 if it is hidden.
   std::map<BufferId, std::string> stored_names_;

@@ -38,13 +38,18 @@ struct Drawing {
     Lines label;
     Lines tooltip;
     int colour = 0;  ///< Of a group.
+    bool is_backward = false;
   };
 
   struct Edge {
+    /// In a training step, `saved` leads from the forward pass into the backward one.
+    enum class Role : uint8_t { data, saved, gradient };
+
     int from = 0;
     int to = 0;
     std::string label;
     bool feeds_back = false;  ///< To the next iteration of a loop or of a folded layer.
+    Role role = Role::data;
   };
 
   std::vector<Cluster> clusters;

@@ -6,6 +6,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <memory>
 
 #include "support/error.h"
@@ -35,9 +36,12 @@ public:
 
     std::vector<Agraph_t*> clusters;
     const auto graph_of = [&](int cluster) { return cluster < 0 ? root_ : clusters[cluster]; };
+    std::map<int, Siblings> children;
+    for (const Drawing::Cluster& cluster : drawing.clusters) ++children[cluster.parent].count;
     for (const Drawing::Cluster& cluster : drawing.clusters) {
       const std::string name = fmt::format("cluster_{}", clusters.size());
-      clusters.push_back(agsubg(graph_of(cluster.parent), c_string(name), 1));
+      Agraph_t* shelf = next_shelf(graph_of(cluster.parent), children[cluster.parent]);
+      clusters.push_back(agsubg(shelf, c_string(name), 1));
       apply(AGRAPH, clusters.back(), appearance_of(cluster));
     }
     std::vector<Agnode_t*> nodes;
@@ -60,6 +64,32 @@ public:
   Agraph_t* get() const { return root_; }
 
 private:
+  /// The clusters of one parent.
+  struct Siblings {
+    size_t count = 0;
+    size_t placed = 0;
+    std::map<size_t, Agraph_t*> shelves;  ///< The latest, by how many clusters it can hold.
+  };
+
+  /// cgraph searches all of a graph's subgraphs for each node and edge that it writes. So many
+  /// clusters go into a tree of plain subgraphs, which no picture shows.
+  Agraph_t* next_shelf(Agraph_t* parent, Siblings& siblings) {
+    constexpr size_t fan_out = 16;
+    constexpr size_t few = 64;
+    if (siblings.count <= few) return parent;
+    size_t capacity = fan_out;
+    while (capacity * fan_out < siblings.count) capacity *= fan_out;
+    for (; capacity >= fan_out; capacity /= fan_out) {
+      if (siblings.placed % capacity == 0) {
+        const std::string name = fmt::format("part_{}", shelf_count_++);
+        siblings.shelves[capacity] = agsubg(parent, c_string(name), 1);
+      }
+      parent = siblings.shelves[capacity];
+    }
+    ++siblings.placed;
+    return parent;
+  }
+
   void declare(int kind, const Appearance& defaults) {
     for (const auto& [name, value] : defaults) agattr(root_, kind, c_string(name), c_string(value));
   }
@@ -75,6 +105,7 @@ private:
   Agiddisc_t ids_ = AgIdDisc;
   Agdisc_t discipline_ = AgDefaultDisc;
   Agraph_t* root_ = nullptr;
+  int shelf_count_ = 0;
 };
 
 /// What `write` sends to the stream that it is given.

@@ -56,11 +56,13 @@ void add_tag(Drawing& drawing, const std::vector<Edge>& edges,
     const std::string& number = numbers.at(edges[index].from);
     if (index > 0 && index % numbers_per_line == 0) tag.label.emplace_back();
     tag.label.back() += " " + number;
-    tag.tooltip.push_back(number + " " + edges[index].label);
+    const std::string& source = drawing.nodes[edges[index].from].label.front();
+    tag.tooltip.push_back(fmt::format("{} {}, {}", number, source, edges[index].label));
   }
   const int id = drawing.add(std::move(tag));
   drawing.edges.push_back(
-      {id, reader, edges.size() == 1 ? edges[0].label : counted(std::ssize(edges), "tensor")});
+      {id, reader, edges.size() == 1 ? edges[0].label : counted(std::ssize(edges), "tensor"), false,
+       edges[0].role});
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "cache_testing.h"
@@ -145,6 +146,41 @@ TEST_CASE("a server that refuses uploads costs one warning") {
   machine.publish(5);
   CHECK_THAT(machine.only_warning(), contains("an upload was refused (HTTP 405)"));
   CHECK(machine.hits_among(5) == 5);
+}
+
+TEST_CASE("a 403 is a miss, as from S3, and the server is still asked") {
+  if (!WebServer::is_installed()) return;
+  const WebServer server({.status_when_absent = 403});
+  Machine machine(server);
+  Cache cache = machine.open();
+  CHECK_FALSE(cache.get({sample_entry(0).id}).front());
+  Machine(server).publish(1);
+  CHECK(cache.get({sample_entry(0).id}).front());
+  CHECK(machine.warnings.empty());
+}
+
+TEST_CASE("a reply that is too large is given up") {
+  if (!WebServer::is_installed()) return;
+  const WebServer server({});
+  const std::string served = server.folder() + "/" + sample_entry(0).id.file_name();
+  write_file_atomically(served, "");
+  std::filesystem::resize_file(served, uint64_t{8} << 30);
+  Machine machine(server);
+  CHECK(machine.hits_among(1) == 0);
+  CHECK_THAT(machine.only_warning(), contains("its reply is too large"));
+}
+
+TEST_CASE("a URL's query goes with each request, and into no warning") {
+  if (!WebServer::is_installed()) return;
+  WebServer server({});
+  Machine signer(server);
+  signer.options.remote.url += "?signature=SECRET";
+  signer.publish(1);
+  CHECK(Machine(server).hits_among(1) == 1);
+  server.pause();
+  signer.options.remote.timeout_seconds = 0.05;
+  CHECK(signer.hits_among(2) == 1);
+  CHECK_THAT(signer.only_warning(), contains("127.0.0.1") && !contains("SECRET"));
 }
 
 TEST_CASE("notes are never uploaded, and a read-only cache uploads nothing") {

@@ -90,6 +90,19 @@ TEST_CASE("processes that race for one -o leave one whole bundle") {
   CHECK((files == files_below(space.path("a")) || files == files_below(space.path("b"))));
 }
 
+TEST_CASE("a flag that comes too late for a bundle gets a warning") {
+  const Workspace space;
+  space.output({"compile", space.save(add_relu()), "-o", "bundle"});
+  for (const Words& command : {Words{"run", "-o", "out", "--random-inputs"}, Words{"profile"},
+                               Words{"bench"}, Words{"viz"}}) {
+    CAPTURE(command);
+    const std::string warning = "--precision has no effect";
+    CHECK_THAT(space.run(command + Words{"bundle", "--precision=tf32"}).err, contains(warning));
+    CHECK_THAT(space.run(command + Words{"model.json", "--precision=tf32"}).err,
+               !contains(warning));
+  }
+}
+
 TEST_CASE("a damaged bundle is bad input, and -o mends it") {
   const Workspace space;
   const Words compile = {"compile", space.save(add_relu()), "-o", "out"};
@@ -105,13 +118,45 @@ TEST_CASE("a damaged bundle is bad input, and -o mends it") {
   };
   CHECK_THAT(refusal_after("out/plan.json", plan.substr(0, 200)), contains("plan.json: it is cut"));
   CHECK_THAT(refusal_after("out/plan.json", ""), contains("plan.json"));
-  CHECK_THAT(refusal_after("out/plan.json", replaced(plan, "\"version\": 1", "\"version\": 2")),
-             contains("version 2"));
+  CHECK_THAT(refusal_after("out/plan.json", replaced(plan, "\"version\": 1", "\"version\": 3")),
+             contains("version 3"));
   CHECK_THAT(refusal_after("out/plan.json", replaced(plan, "\"group\": 0", "\"group\": 1")),
              contains("steps[0]: its group does not exist"));
   CHECK_THAT(refusal_after(ptx, "// cut"), contains(ptx + ": it is damaged"));
   CHECK(read_file(space.path("out/plan.json")) == plan);
   CHECK_THAT(space.run({"compile", "out"}).err, contains("it is a bundle"));
+}
+
+TEST_CASE("an edited plan is refused, by its checksum or else by what it states twice") {
+  const Workspace space;
+  space.output({"compile", sample("mlp"), "--products", "library", "-o", "out"});
+  const std::string sealed = read_file(space.path("out/plan.json"));
+  const std::string unsealed = replaced(sealed, "\n  \"checksum\"", "\n  \"note\"");
+  const auto run_with = [&](const std::string& plan) {
+    space.write("out/plan.json", plan);
+    return space.run({"run", "out", "-o", "numbers", "--random-inputs", "--shape", "x=40,32",
+                      "--device", "emulator"});
+  };
+  CHECK(run_with(unsealed).exit_code == 0);
+  CHECK(run_with(replaced(sealed, "\n  \"inputs\"", " \"mine\": 1, \"inputs\"")).exit_code == 0);
+
+  const std::vector<std::pair<std::string, std::string>> edits = {
+      {R"("m": 64)", R"("m": 32)"},
+      {R"("k": 32)", R"("k": 31)"},
+      {R"("n": "S0")", R"("n": 1)"},
+      {R"("batch_count": 1)", R"("batch_count": 0)"},
+      {R"("offset": 0)", R"("offset": 4)"},
+      {R"("symbols": ["S0"], "subgraph")", R"("symbols": ["S0 - 1"], "subgraph")"},
+      {R"("value": "S0")", R"("value": "S0 - 1")"},
+      {R"("blocks": ")", R"("blocks": "-1 + )"},
+      {R"("threads": [8, 32])", R"("threads": [18, 32])"},
+      {R"("function": "g)", R"("function": "h)"},
+      {R"("uses": 1)", R"("uses": 2)"}};
+  for (const auto& [before, after] : edits) {
+    CAPTURE(after);
+    CHECK_THAT(run_with(replaced(sealed, before, after)).err, contains("its own checksum"));
+    CHECK(run_with(replaced(unsealed, before, after)).exit_code == 2);
+  }
 }
 
 // The fixture is never to be compiled again: it stands for the bundles that users have kept.
@@ -159,6 +204,43 @@ TEST_CASE("diff sees growth in bytes while dims are unknown, and says how a key 
   CHECK(result.exit_code == 1);
   CHECK_THAT(result.out, contains("in place of") && contains("16]` became"));
   CHECK(space.run({"diff", "narrow", "wide", "--fail-on", "launches"}).exit_code == 0);
+}
+
+TEST_CASE("diff's gates count a library step as a launch that moves its operands") {
+  const Workspace space;
+  const auto compile = [&](const char* bundle, int products, const char* how) {
+    PirWriter pir;
+    PirWriter::Value x = pir.input("x", {32, 32});
+    const PirWriter::Value w = pir.input("w", {32, 32});
+    for (int i = 0; i < products; ++i) {
+      x = pir.op("matmul", {x, w}, {{"transpose_x", false}, {"transpose_y", false}});
+    }
+    pir.output(x);
+    space.output({"compile", space.save(pir), "--products", how, "-o", bundle});
+  };
+  compile("one", 1, "library");
+  compile("two", 2, "library");
+  compile("kernel", 1, "generated");
+  for (const char* measure : {"launches", "bytes"}) {
+    CAPTURE(measure);
+    CHECK(space.run({"diff", "one", "two", "--fail-on", measure}).exit_code == 1);
+    CHECK(space.run({"diff", "two", "one", "--fail-on", measure}).exit_code == 0);
+    CHECK(space.run({"diff", "one", "kernel", "--fail-on", measure}).exit_code == 0);
+  }
+}
+
+TEST_CASE("diff sees other weights") {
+  const Workspace space;
+  const Words compile = {"compile", sample("add_relu_train"), "--with-weights", "-o"};
+  std::string weights = read_file(sample("add_relu_train/model.pdiparams"));
+  space.output(compile + Words{"own"});
+  space.output(compile + Words{"same", "--params", space.write("other.pdiparams", weights)});
+  weights.back() ^= 1;
+  space.output(compile + Words{"other", "--params", space.write("other.pdiparams", weights)});
+  CHECK(space.run({"diff", "own", "same"}).exit_code == 0);
+  const ProcessResult result = space.run({"diff", "own", "other"});
+  CHECK(result.exit_code == 1);
+  CHECK_THAT(result.out, contains("differs in: weights"));
 }
 
 TEST_CASE("diff sees one changed byte of a kernel") {

@@ -48,13 +48,16 @@ PirWriter fusible_in_every_way() {
 
 void check_switch(const Workspace& space, const std::string& model, const Words& run_flags,
                   const std::vector<std::string>& settings) {
-  space.output({"compile", model, "-o", "usual"});
+  // Epilogues would take in much of what the switches are to leave apart.
+  const Words library = {"--products", "library"};
+  space.output(Words{"compile", model, "-o", "usual"} + library);
   const std::vector<double> expected = space.numbers(model, run_flags);
   for (const std::string& setting : settings) {
     INFO(setting);
     const Words strategy = {"--strategy", space.write("strategy.json", "{" + setting + "}")};
-    space.output(Words{"compile", model, "-o", "switched"} + strategy);
+    space.output(Words{"compile", model, "-o", "switched"} + strategy + library);
     CHECK(space.run({"diff", "usual", "switched"}).exit_code == 1);
+    CHECK(all_close(space.numbers(model, run_flags + strategy + library), expected));
     CHECK(all_close(space.numbers(model, run_flags + strategy), expected));
   }
 }
@@ -72,7 +75,7 @@ TEST_CASE("flags beat the strategy file, which beats the environment") {
         "relu not_allowed;");
 }
 
-TEST_CASE("an allow list needs to name neither constants nor library ops") {
+TEST_CASE("an allow list need not name constants, and a product that it omits is a library step") {
   const Workspace space;
   const JsonDocument report =
       space.report({"explain", space.save(fusible_in_every_way()), "--no-cache", "--allow-ops",

@@ -81,6 +81,39 @@ TEST_CASE("a training step's long edges become tags, whose numbers lead to their
   CHECK_THAT(space.output({"viz", sample("resnet")}), !contains("from #"));
 }
 
+TEST_CASE("a training step's kernels name their pass, their layer and what they update") {
+  const Workspace space;
+  const std::string dot = space.output({"viz", sample("llama_train")});
+  int backward = 0;
+  for (const std::string& label : nodes_of(space, dot)) {
+    INFO(label);
+    backward += label.starts_with("backward");
+    if (label.starts_with("forward")) CHECK_THAT(label, !contains("_grad") && !contains("adamw"));
+    if (label.starts_with("backward")) CHECK_THAT(label, !contains("rsqrt,"));
+  }
+  CHECK(backward > 10);
+  CHECK_THAT(dot, contains("RMSNorm") && contains("updates ") && contains("penwidth=2"));
+  CHECK_THAT(space.output({"viz", sample("llama")}), !contains("forward") && !contains("penwidth"));
+}
+
+TEST_CASE("a kernel's products are named before the small ops around them") {
+  const Workspace space;
+  CHECK_THAT(space.output({"viz", sample("llama")}), contains("Attention\\nmatmul x2, softmax"));
+}
+
+TEST_CASE("many subgraphs are written as a shallow tree, in which each is still a cluster") {
+  constexpr size_t layers = 300;
+  PirWriter pir;
+  PirWriter::Value x = pir.input("x", {4});
+  for (size_t layer = 0; layer < layers; ++layer) x = pir.op("exp", {pir.op("relu", {x})});
+  pir.output(x);
+  const Workspace space;
+  const std::string dot = space.output({"viz", space.save(pir), "--deny-ops", "relu"});
+  CHECK(nodes_of(space, dot).size() == 2 * layers + 2);
+  CHECK(occurrences(dot, "subgraph cluster_") == layers);
+  CHECK(occurrences(dot, "\n\tsubgraph ") <= 16);
+}
+
 TEST_CASE("the flag --key draws one group") {
   const Workspace space;
   const std::string digest = *space.keys(add_relu()).begin();
@@ -115,6 +148,7 @@ TEST_CASE("names from a file cannot break out of a picture or steer the terminal
   CHECK(nodes_of(space, space.output({"viz", model})).size() == 3);
   space.output({"viz", model, "-o", "a.svg"});
   CHECK_THAT(read_file(space.path("a.svg")), contains("&lt;b&gt;&amp;lt;\\N\\x1b[2J\\x0a输入\\<"));
+  CHECK(occurrences(read_file(space.path("a.svg")), "lt;\\N\\x1b") == 4);  // Tooltips too.
   for (const char* command : {"viz", "compile", "explain"}) {
     CHECK_THAT(space.output({command, model}), !contains("\x1b"));
   }

@@ -1,2 +1,2 @@
-graphc_tests(codegen graphc_test_programs)
+graphc_tests(codegen graphc_test_programs graphc_ops)
 add_dependencies(codegen_tests graphc)

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "check/emulator_device.h"
 #include "codegen/generate.h"
 #include "kernel/target.h"
 #include "programs/programs.h"
-#include "runtime/device/emulator_device.h"
 #include "runtime/executor.h"
 #include "testing/catch.h"
 
@@ -38,7 +38,7 @@ public:
     const Step& step = plan_.steps.back();
     const PlanGroup& group = plan_.groups[0];
     Bindings key_sizes;
-    for (const Symbol symbol : symbols_of(group.key)) {
+    for (const Symbol symbol : group.key.symbols) {
       key_sizes.bind(symbol, sizes_.evaluate(step.symbols[symbol.id]));
     }
     std::vector<uint64_t> pointers;
@@ -145,7 +145,7 @@ TEST_CASE("a sum of thousands of inputs is cut to fit the parameter space") {
   program.output(sum);
 
   EmulatorDevice device;
-  Executor executor(program.compiled().plan, &device);
+  Executor executor(program.compiled().plan, &device, full_host_code());
   executor.set_inputs(std::vector(count, floats({1, 2, 3, 4, 5})));
   CHECK(values_of(executor.run()[0]).back() == 5 * count);
   CHECK(executor.plan().groups.size() <= 3);
@@ -163,13 +163,14 @@ TEST_CASE("hundreds of unknown dims are cut to fit the parameter space") {
 
   const Plan plan = program.planned().plan;
   for (const PlanGroup& group : plan.groups) {
-    const Function& function = group.key.function;
-    const CompiledKernel kernel = generate_kernel(group.key, {});
+    const Key key = key_of(group);
+    const Function& function = key.function;
+    const CompiledKernel kernel = generate_kernel(key, {});
     for (const Variant& variant : kernel.variants) {
       // Alignment may widen any parameter to 8 bytes.
       const size_t count =
           function.inputs.size() + function.outputs.size() + variant.scalars.size();
-      CHECK(8 * count <= target::max_parameter_bytes);
+      CHECK(8 * count <= GpuTarget::max_parameter_bytes);
     }
   }
 }

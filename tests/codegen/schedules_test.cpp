@@ -1,44 +1,12 @@
 #include <cmath>
 
-#include "programs/programs.h"
-#include "runtime/check/verify.h"
-#include "runtime/device/emulator_device.h"
-#include "runtime/executor.h"
+#include "kernel_checks.h"
 #include "support/error.h"
-#include "testing/catch.h"
 
 using namespace graphc;
 using namespace graphc::testing;
 
 namespace {
-
-/// Checks every variant of every kernel against the reference evaluator; returns the last's kind.
-std::string verified_kind(const TestProgram& program) {
-  const BuiltPlan built = program.compiled();
-  EmulatorDevice device;
-  Launcher launcher(built.plan, device, 0);
-  for (size_t group = 0; group < built.plan.groups.size(); ++group) {
-    const KernelVerdict verdict = Verifier(built, {}).verify(static_cast<int32_t>(group), launcher);
-    if (verdict.failure) FAIL(verdict.failure->fault);
-    CHECK(verdict.variants_not_reached.empty());
-  }
-  return built.plan.groups.back().kernels[0].kind;
-}
-
-class Runner {
-public:
-  explicit Runner(const TestProgram& program) : executor_(program.compiled().plan, &device_) {}
-
-  std::vector<double> operator()(std::vector<Tensor> inputs) {
-    executor_.set_inputs(std::move(inputs));
-    return values_of(executor_.run()[0]);
-  }
-  const Plan& plan() const { return executor_.plan(); }
-
-private:
-  EmulatorDevice device_;
-  Executor executor_;
-};
 
 Value normalized(Value x, int64_t axis) {
   const Value count = cast(size_value(x.builder(), x.dim(axis)), DType::f32);
@@ -66,7 +34,9 @@ TEST_CASE("static rows are right at every kind of team size") {
   const int64_t length =
       GENERATE(2, 10, 100, 768, 1536, 2049, 2561, 5632, 6144, 3201, 7168, 7680, 32000, 40001);
   TestProgram program;
-  program.output(softmax_of(program.input("x", {3, length})));
+  // A few rows that are known to be so long would be cut into pieces.
+  const Dim rows = length < 16384 ? Dim(3) : program.builder().new_symbol();
+  program.output(softmax_of(program.input("x", {rows, length})));
   CHECK(verified_kind(program) == "row_reduction");
 }
 
@@ -178,6 +148,19 @@ TEST_CASE("a streamed sum of squared distances from the maximum is infinite if a
   CHECK(Runner(program)({tensor_of(DType::f32, {1, 65536}, {-INFINITY, 1})})[0] == INFINITY);
 }
 
+TEST_CASE("a transpose is right with vectors on either side, on both, and in long tiles") {
+  const auto [dtype, batch, rows, columns] =
+      GENERATE(table<DType, int, int, int>({{DType::f32, 3, 36, 45},
+                                            {DType::f16, 3, 45, 34},
+                                            {DType::f64, 1, 40, 72},
+                                            {DType::i8, 2, 64, 100},
+                                            {DType::f32, 1100, 128, 12}}));
+  TestProgram program;
+  const Value x = program.input("x", {batch, rows, columns}, dtype);
+  program.output(cast(transpose(x, {0, 2, 1}) + program.input("y", {rows}, dtype), dtype));
+  CHECK(verified_kind(program) == "transpose");
+}
+
 TEST_CASE("a long chain of transposes that do not compose is one correct kernel") {
   const std::vector<Shape> shapes = {{6, 5, 7}, {10, 3, 7}, {7, 2, 15}, {3, 14, 5}};
   const std::vector<std::vector<int64_t>> orders = {{1, 0, 2}, {2, 1, 0}, {0, 2, 1}};
@@ -196,7 +179,7 @@ TEST_CASE("a product of a slice waits for the tensor that says where the slice s
   const Dim row = program.builder().contents(program.input("row", {1}, DType::i64))[0];
   program.output(matmul(slice(x, 0, row, 1), w));
   Runner run(program);
-  CHECK(run.plan().groups.empty());
+  CHECK(run.plan().groups.size() == 1);
   const auto product_of_row = [&](double number) {
     return run({tensor_of(DType::f32, {3, 2}, {1, 2, 3, 4, 5, 6}),
                 tensor_of(DType::f32, {2, 1}, {10, 1}), tensor_of(DType::i64, {1}, {number})});

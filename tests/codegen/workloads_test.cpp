@@ -72,8 +72,6 @@ TEST_CASE("each single-kernel workload moves just its inputs and outputs, with f
   CHECK((rest >= 0 && rest <= 65536));
 
   Expected expected;
-  if (workload == "odd_rows") expected = {0.8, 0};
-  if (workload == "transpose_add") expected.least_wide_fraction = 0;
   if (workload == "long_rows") expected.most_read_passes = 2;
   check_accesses(report("profile", workload, cache.path()), expected);
 }
@@ -105,9 +103,20 @@ TEST_CASE("a dynamic kernel costs little more than its static twin") {
         1.3 * check_accesses(report("profile", workload, cache.path()), {}));
 }
 
-TEST_CASE("a decoder layer takes five launches, of six kernels in all") {
+TEST_CASE("a decoder layer takes eight launches with its products") {
   const ScratchFolder cache;
   const JsonDocument compiled = report("compile", "llama4", cache.path());
+  CHECK(compiled["launches"].integer() == 4 * 8 + 1);
+  // An eighth of what 32 layers may move.
+  CHECK(compiled["bytes"]["fused"].integer() <= 2'150'000'000 / 8);
+  check_no_spills(compiled);
+}
+
+TEST_CASE("between library products a decoder layer takes five launches, of six kernels in all") {
+  const ScratchFolder cache;
+  const JsonDocument compiled(
+      graphc_output({"compile", source_path("scripts/benchmark/programs/llama4"), "--json",
+                     "--products", "library", "--cache-dir", cache.path()}));
   CHECK(compiled["launches"].integer() == 4 * 5 + 1);
   CHECK(compiled["unique_groups"].integer() == 6);
   // An eighth of the 416 MB that XLA moves for 32 layers, which are eight times as many.

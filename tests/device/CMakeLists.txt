@@ -1,11 +1,22 @@
-# A libcuda.so.1 that forwards to the emulator. With its folder on LD_LIBRARY_PATH, graphc finds a
-# "GPU".
-add_library(fake_cuda_driver SHARED fake_driver/fake_driver.cpp)
-target_link_libraries(fake_cuda_driver PRIVATE graphc_emulator)
-set_target_properties(fake_cuda_driver PROPERTIES
-  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
+# A libcuda.so.1 that forwards to the emulator, with a cuBLAS and a cuDNN that compute on the CPU.
+# With their folder on LD_LIBRARY_PATH, graphc finds a "GPU".
+function(stand_in target name version)
+  add_library(${target} SHARED ${ARGN})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_driver)
+endfunction()
 
-graphc_tests(device graphc_runtime graphc_codegen)
+file(GLOB driver_sources CONFIGURE_DEPENDS fake_driver/*.cpp)
+stand_in(fake_cuda cuda 1 ${driver_sources})
+target_link_libraries(fake_cuda PRIVATE graphc_emulator)
+target_include_directories(fake_cuda INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+stand_in(fake_cublas cublas 13 fake_libraries/fake_cublas.cpp)
+target_link_libraries(fake_cublas PRIVATE fake_cuda graphc_host)
+stand_in(fake_cudnn cudnn 9 fake_libraries/fake_cudnn.cpp)
+target_link_libraries(fake_cudnn PRIVATE fake_cuda graphc_cuda)
+add_custom_target(fake_cuda_driver DEPENDS fake_cuda fake_cublas fake_cudnn)
+
+graphc_tests(device graphc_check graphc_cuda graphc_codegen fake_cuda)
 add_dependencies(device_tests fake_cuda_driver)
 
 # Where a toolkit is installed, our declarations are compared with its header and its stub library.

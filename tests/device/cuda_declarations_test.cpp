@@ -1,8 +1,9 @@
 // graphc declares the driver API itself. Here those declarations meet NVIDIA's.
+#include <cstddef>
 #include <type_traits>
 
+#include "cuda/cuda_driver.h"
 #include "fake_driver.h"
-#include "runtime/device/cuda_driver.h"
 #include "testing/catch.h"
 
 #if __has_include(<cuda.h>)
@@ -17,11 +18,35 @@ namespace {
 static_assert(sizeof(Result) == sizeof(CUresult) &&
               sizeof(Attribute) == sizeof(CUdevice_attribute));
 
-/// NVIDIA's type for one of ours. Only the enumerations differ.
-template <typename T>
-using Theirs =
-    std::conditional_t<std::is_same_v<T, Result>, CUresult,
-                       std::conditional_t<std::is_same_v<T, Attribute>, CUdevice_attribute, T>>;
+/// NVIDIA's type for one of ours. Only the enumerations and one struct differ.
+template <typename Ours>
+auto their_type() {
+  // NOLINTBEGIN(bugprone-branch-clone): the branches differ in type
+  if constexpr (std::is_same_v<Ours, Result>) {
+    return CUresult();
+  } else if constexpr (std::is_same_v<Ours, Attribute>) {
+    return CUdevice_attribute();
+  } else if constexpr (std::is_same_v<Ours, FunctionAttribute>) {
+    return CUfunction_attribute();
+  } else if constexpr (std::is_same_v<Ours, CaptureMode>) {
+    return CUstreamCaptureMode();
+  } else if constexpr (std::is_same_v<Ours, const KernelNodeParameters*>) {
+    return static_cast<const CUDA_KERNEL_NODE_PARAMS*>(nullptr);
+  } else {
+    return Ours();
+  }
+  // NOLINTEND(bugprone-branch-clone)
+}
+
+template <typename Ours>
+using Theirs = decltype(their_type<Ours>());
+
+#define SAME_FIELD(ours, theirs) \
+  (offsetof(KernelNodeParameters, ours) == offsetof(CUDA_KERNEL_NODE_PARAMS, theirs))
+static_assert(sizeof(KernelNodeParameters) == sizeof(CUDA_KERNEL_NODE_PARAMS) &&
+              SAME_FIELD(function, func) && SAME_FIELD(grid_x, gridDimX) &&
+              SAME_FIELD(block_x, blockDimX) && SAME_FIELD(dynamic_shared_bytes, sharedMemBytes) &&
+              SAME_FIELD(arguments, kernelParams) && SAME_FIELD(extra, extra));
 
 template <typename Signature, typename... Arguments>
 void check_call(const Call<Arguments...>& call, const std::string& symbol) {
@@ -45,12 +70,28 @@ TEST_CASE("each driver call has the signature and the versioned symbol of cuda.h
   CHECK_CALL(primary_context_retain, cuDevicePrimaryCtxRetain);
   CHECK_CALL(primary_context_release, cuDevicePrimaryCtxRelease);
   CHECK_CALL(context_set_current, cuCtxSetCurrent);
-  CHECK_CALL(context_synchronize, cuCtxSynchronize);
+  CHECK_CALL(get_version, cuDriverGetVersion);
+  CHECK_CALL(context_get_current, cuCtxGetCurrent);
+  CHECK_CALL(stream_create, cuStreamCreate);
+  CHECK_CALL(stream_destroy, cuStreamDestroy);
+  CHECK_CALL(stream_synchronize, cuStreamSynchronize);
+  CHECK_CALL(begin_capture, cuStreamBeginCapture);
+  CHECK_CALL(end_capture, cuStreamEndCapture);
+  CHECK_CALL(function_set_attribute, cuFuncSetAttribute);
+  CHECK_CALL(graph_create, cuGraphCreate);
+  CHECK_CALL(graph_destroy, cuGraphDestroy);
+  CHECK_CALL(graph_add_kernel, cuGraphAddKernelNode);
+  CHECK_CALL(graph_add_child, cuGraphAddChildGraphNode);
+  CHECK_CALL(graph_instantiate, cuGraphInstantiateWithFlags);
+  CHECK_CALL(exec_set_kernel, cuGraphExecKernelNodeSetParams);
+  CHECK_CALL(exec_set_child, cuGraphExecChildGraphNodeSetParams);
+  CHECK_CALL(exec_launch, cuGraphLaunch);
+  CHECK_CALL(exec_destroy, cuGraphExecDestroy);
   CHECK_CALL(memory_allocate, cuMemAlloc);
   CHECK_CALL(memory_free, cuMemFree);
-  CHECK_CALL(copy_to_device, cuMemcpyHtoD);
-  CHECK_CALL(copy_to_host, cuMemcpyDtoH);
-  CHECK_CALL(copy_on_device, cuMemcpyDtoD);
+  CHECK_CALL(copy_to_device, cuMemcpyHtoDAsync);
+  CHECK_CALL(copy_to_host, cuMemcpyDtoHAsync);
+  CHECK_CALL(copy_on_device, cuMemcpyDtoDAsync);
   CHECK_CALL(module_load, cuModuleLoadData);
   CHECK_CALL(module_unload, cuModuleUnload);
   CHECK_CALL(module_get_function, cuModuleGetFunction);
@@ -86,6 +127,11 @@ TEST_CASE("each driver constant has the value of cuda.h") {
   CHECK(same(Attribute::capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR));
   CHECK(same(Attribute::capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
   CHECK(same(0, CU_EVENT_DEFAULT));
+  CHECK(same(0, CU_STREAM_DEFAULT));
+  CHECK(same(stream_non_blocking, CU_STREAM_NON_BLOCKING));
+  CHECK(same(CaptureMode::relaxed, CU_STREAM_CAPTURE_MODE_RELAXED));
+  CHECK(same(FunctionAttribute::max_dynamic_shared_bytes,
+             CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));
 }
 
 #else

@@ -1,28 +1,19 @@
-#include <dlfcn.h>
-
-#include <cstdlib>
 #include <numeric>
 #include <thread>
 
+#include "check/emulator_device.h"
 #include "codegen/nvrtc.h"
+#include "cuda/cuda_device.h"
+#include "cuda/cuda_driver.h"
 #include "fake_driver.h"
-#include "runtime/device/cuda_device.h"
-#include "runtime/device/emulator_device.h"
+#include "fake_driver/controls.h"
+#include "runtime/architecture.h"
 #include "testing/catch.h"
 
 namespace graphc {
 namespace {
 
 using testing::contains;
-
-class ScopedVariable {
-public:
-  ScopedVariable(const char* name, const char* value) : name_(name) { setenv(name, value, 1); }
-  ~ScopedVariable() { unsetenv(name_); }
-
-private:
-  const char* name_;
-};
 
 std::unique_ptr<Device> make_either(bool cuda) {
   return cuda ? make_cuda_device(fake_driver_path()) : make_emulator_device();
@@ -112,24 +103,61 @@ TEST_CASE("the CUDA device describes its card and times work with events") {
   CHECK(device->name() == "Fake GPU");
   CHECK(device->arch() == "sm_90");
   CHECK(device->cache_bytes() == 65536);
-  const auto seconds =
-      device->time([] { std::this_thread::sleep_for(std::chrono::milliseconds(20)); });
-  CHECK(seconds.value() >= 0.019);
-  // Milliseconds mistaken for seconds would give 20 or more.
-  CHECK(seconds.value() < 19);
+  const DeviceKernel kernel = load_scaler(*device);
+  const DeviceAddress values = upload_counting(*device, 6000);
+  const auto start = std::chrono::steady_clock::now();
+  const auto seconds = device->time([&] { device->launch(kernel, scaling(values, 1000)); });
+  const std::chrono::duration<double> whole = std::chrono::steady_clock::now() - start;
+  CHECK(seconds.value() > 0);
+  // Milliseconds mistaken for seconds would be more than the whole call.
+  CHECK(seconds.value() <= whole.count());
+  // The work runs twice, as a graph, and the first time is not counted.
+  CHECK(element(*device, values, 1) == 4 - (int64_t{1} << 40));
 }
 
 TEST_CASE("the CUDA device offers a cubin only to a card of its generation") {
   const ScopedVariable card("FAKE_CUDA_CAPABILITY", "86");
   const auto device = make_cuda_device(fake_driver_path());
-  void* library = dlopen(fake_driver_path().c_str(), RTLD_NOW);
-  const auto cubins_offered = reinterpret_cast<int (*)()>(dlsym(library, "fake_cubins_offered"));
-  const int before = cubins_offered();
+  const auto cubins_offered = [] { return fake_count("cubins"); };
+  const int64_t before = cubins_offered();
   load_scaler(*device, "sm_75");
   CHECK(cubins_offered() == before);
   load_scaler(*device, "sm_80");
   CHECK(cubins_offered() == before + 1);
   CHECK_THROWS_WITH(load_scaler(*device, "sm_89"), contains("Use --arch sm_86"));
+}
+
+TEST_CASE("the CUDA device leaves a thread that had no context without one") {
+  const auto device = make_cuda_device(fake_driver_path());
+  device->free(device->allocate(4));
+  const cuda::Driver driver(fake_driver_path());
+  cuda::Context current = nullptr;
+  driver.checked(driver.context_get_current, &current);
+  CHECK(current == nullptr);
+}
+
+TEST_CASE("a card gets the newest architecture that it can run") {
+  const std::vector<std::string> built = {"sm_75", "sm_90a", "sm_80", "sm_100f", "sm_86"};
+  const auto chosen = [&](const char* card) {
+    const std::optional<size_t> index = nearest_architecture(built, card);
+    return index ? built[*index] : "none";
+  };
+  CHECK(chosen("sm_70") == "none");
+  CHECK(chosen("sm_80") == "sm_80");
+  CHECK(chosen("sm_89") == "sm_86");
+  CHECK(chosen("sm_90") == "sm_90a");
+  CHECK(chosen("sm_103") == "sm_100f");
+  CHECK(chosen("sm_120") == "sm_86");
+}
+
+TEST_CASE("a driver that is too old is told which version is needed") {
+  const ScopedVariable driver("FAKE_CUDA_VERSION", "12040");
+  const auto device = make_cuda_device(fake_driver_path());
+  CHECK_THROWS_WITH(device->preload({"", "sm_90", "//\n.version 9.0\n.target sm_90\n", ""}),
+                    contains("it is for CUDA 12.4") && contains("need one for CUDA 13.0"));
+  CHECK_THROWS_WITH(device->preload({"", "sm_90", "//\n.version 8.7\n.target sm_90\n", ""}),
+                    contains("need one for CUDA 12.8"));
+  CHECK_NOTHROW(device->preload({"", "sm_90", "//\n.version 8.4\n.target sm_90\n", ""}));
 }
 
 TEST_CASE("without a GPU, the CUDA device says what to do") {

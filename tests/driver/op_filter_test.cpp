@@ -1,4 +1,4 @@
-#include "fusion/op_filter.h"
+#include "ops/op_filter.h"
 
 #include "driver/op_catalogue.h"
 #include "support/text.h"

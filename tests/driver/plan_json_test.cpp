@@ -6,6 +6,7 @@
 #include "driver/pipeline.h"
 #include "plan/json_values.h"
 #include "plan/statistics.h"
+#include "planner/plan_functions.h"
 #include "support/error.h"
 #include "testing/catch.h"
 #include "testing/locations.h"
@@ -23,7 +24,9 @@ Plan plan_of(const ModelFile& file, const OpFilter& filter = {}) {
 void check_round_trips(const std::string& folder) {
   int programs = 0;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    if (!entry.is_directory()) continue;
+    const bool holds_code =
+        entry.path().filename() == "c" || entry.path().filename() == "generate_text";
+    if (!entry.is_directory() || holds_code) continue;
     INFO(entry.path());
     for (const bool cinn : {false, true}) {
       const std::string text =
@@ -54,6 +57,7 @@ std::string varied_plan_text() {
 bool is_accepted(const std::string& text) {
   try {
     const Plan plan = parse_plan(text);
+    check_plan_functions(plan);
     statistics_of(plan);
     draw_plan(plan, {.detail = true, .fold = true});
     return true;
@@ -115,7 +119,7 @@ TEST_CASE("the JSON writer gives rows a line each, and only valid UTF-8") {
           });
           json.key("none").rows(std::vector<int>{}, [](int) {});
         }) == R"({
-  "bad": "caf\\xe9",
+  "bad": "caf\u005cxe9",
   "nan": null,
   "rows": [
     {"n": [1, 1]},

@@ -7,6 +7,23 @@
 namespace graphc::emulator {
 namespace {
 
+TEST_CASE("a block's sectors count once, and each turn of a loop that loads is a round trip") {
+  const Kernel kernel = compile(R"(KERNEL k(const int* x, int n, int* out) {
+    int sum = 0;
+    #pragma unroll 1
+    for (int j = 0; j < n; ++j) sum += x[j];
+    out[i] = sum;
+  })");
+  Rig rig;
+  const Argument x = rig.upload(counting<int>(16));
+  const Counters counters =
+      rig.run(kernel, {3}, {64}, {x, int32(16), rig.allocate<int>(192)}, {.count_traffic = true});
+  CHECK(counters.buffers.at(x.bits).sectors == 3 * 2 * 16);
+  CHECK(counters.buffers.at(x.bits).block_sectors == 3 * 2);
+  CHECK(counters.round_trips == 3 * 2 * 16);
+  CHECK(counters.warp_instructions * 32 == counters.thread_instructions);
+}
+
 TEST_CASE("global traffic is counted for each buffer") {
   const Kernel kernel = compile(R"(KERNEL k(const float4* wide, const float* strided,
                                             const float* single, float* shifted) {

@@ -96,6 +96,39 @@ TEST_CASE("shared-memory races are stopped, whichever thread runs first") {
   CHECK_THROWS_WITH(racing("if (i == 0) s[0] = 1; atomicAdd((int*)s, 1);"), race);
 }
 
+TEST_CASE("a race in shared memory is found however many accesses lie between its two halves") {
+  CHECK_THROWS_WITH(
+      run_body("__shared__ volatile int s[128]; s[i] = s[64 + i] = i; __syncthreads();"
+               "int sum = s[0]; for (int j = 0; j < 40000; ++j) sum += s[64 + i];"
+               "if (i == 63) s[0] = sum;"),
+      contains("shared-memory race"));
+}
+
+TEST_CASE("global-memory races are stopped, whichever thread or block runs first") {
+  // `same` and `y` are one buffer of 128 written ints, as in a kernel that works in place.
+  const auto run = [](const std::string& body) {
+    Rig rig;
+    const Argument y = rig.upload(counting<int>(128));
+    rig.run(
+        compile("KERNEL k(const int* same, int* y, int* out) { int t = threadIdx.x;" + body + "}"),
+        {2}, {64}, {y, y, rig.allocate<int>(128)});
+  };
+  const auto between_threads = contains("of a buffer, which another thread");
+  const auto between_blocks = contains("of a buffer, which another block");
+  CHECK_NOTHROW(run("y[i] = same[i] + 1; y[i] *= same[i];"));
+  CHECK_NOTHROW(run("out[i] = same[0]; __syncthreads(); out[i ^ 63] += 1;"));
+  CHECK_NOTHROW(run("out[i] = 1; __syncwarp(); y[i] = out[i ^ 1];"));
+  CHECK_NOTHROW(run("((char*)out)[i] = i; ((int2*)out)[32 + i % 32] = int2{1, 2};"));
+  CHECK_THROWS_WITH(run("out[i / 2] = i;"), between_threads);
+  CHECK_THROWS_WITH(run("y[i] = same[i ^ 1];"), between_threads);
+  CHECK_THROWS_WITH(run("out[i] = 1; __syncwarp(); y[i] = out[i & ~32];"), between_threads);
+  CHECK_THROWS_WITH(run("if (t == 0) *out = i;"), between_blocks);
+  CHECK_THROWS_WITH(run("if (i == 0) *out = same[99]; __syncthreads(); y[i] = 0;"), between_blocks);
+  CHECK_THROWS_WITH(run("if (i == 0) *y = 7; __syncthreads(); out[i] = same[0];"), between_blocks);
+  CHECK_THROWS_WITH(run("if (i == 0) *(int4*)out = int4{}; if (i == 64) ((char*)out)[9] = 1;"),
+                    between_blocks);
+}
+
 TEST_CASE("a barrier that some threads skip is stopped") {
   const auto [body, thread] = GENERATE(table<std::string, int>({
       {"if (i >= 40) return; __syncthreads(); out[i] = 1;", 40},

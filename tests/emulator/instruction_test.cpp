@@ -125,6 +125,11 @@ TEST_CASE("conversions to integers round as told and saturate") {
   CHECK(long_result("cvt.s64.s8 %d0, 0x180;") == uint64_t(-128));
 }
 
+TEST_CASE("pairs of halves are compared one by one") {
+  CHECK(word("mov.b32 %r1, 0x3c004000; mov.b32 %r2, 0x40003c00; setp.lt.f16x2 %p0|%p1, %r1, %r2;"
+             "selp.b32 %r1, 1, 0, %p0; selp.b32 %r2, 2, 0, %p1; or.b32 %r0, %r1, %r2;") == 2);
+}
+
 TEST_CASE("half and bfloat16 conversions round once") {
   CHECK(half_word("cvt.rn.f16.f32 %h0, 0f3F801000;") == 0x3c00);
   CHECK(half_word("cvt.rn.f16.f32 %h0, 0f3F803000;") == 0x3c02);

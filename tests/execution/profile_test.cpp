@@ -34,6 +34,26 @@ TEST_CASE("profile counts a streaming kernel's accesses, leaving out its small o
   CHECK(kernel["occupancy"].real() > 0);
 }
 
+TEST_CASE("profile estimates a stream from the card's bandwidth, and a tiny launch from its cost") {
+  const ScratchFolder scratch;
+  const auto profile = [&](const char* shape, const char* gpu) {
+    return graphc_output({"profile", bias_relu(scratch), "--shape", shape, "--gpu", gpu, "--json"});
+  };
+  const JsonDocument large(profile("x=16384,1024", "t4"));
+  CHECK(large["arch"].text() == "sm_75");
+  CHECK(large["kernels"].at(0)["limit"].text() == "memory");
+  const double at_peak = 2 * 16384 * 1024 * 4 / 320e9;
+  CHECK(std::fabs(large["roofline_seconds"].real() / at_peak - 1) < 0.01);
+  CHECK(large["estimated_seconds"].real() > 1.1 * at_peak);
+  CHECK(large["estimated_seconds"].real() < 1.3 * at_peak);
+
+  const JsonDocument tiny(profile("x=1,1024", "h100"));
+  CHECK(tiny["kernels"].at(0)["limit"].text() == "launch");
+  CHECK(tiny["estimated_seconds"].real() < 2e-6);
+  CHECK_THAT(graphc_output({"profile", bias_relu(scratch), "--shape", "x=1,1024"}),
+             contains("Estimate for the h100"));
+}
+
 TEST_CASE("profile shows the waste of a strided read") {
   const ScratchFolder scratch;
   PirWriter pir;

@@ -120,6 +120,32 @@ TEST_CASE("a GPU is chosen where one answers, and gets kernels for its own archi
   CHECK_THAT(too_new.err, contains("--arch sm_86"));
 }
 
+TEST_CASE("a card that NVRTC does not know gets an older target, or is offered the emulator") {
+  const ScratchFolder scratch;
+  const auto run_on = [&](const char* capability) {
+    return run_graphc(run_sample("add_relu", scratch / "out"),
+                      {{{"LD_LIBRARY_PATH", build_path("tests/device/fake_driver")},
+                        {"FAKE_CUDA_CAPABILITY", capability}}});
+  };
+  CHECK(run_on("990").exit_code == 0);
+  check_against_paddle("add_relu", scratch / "out", 1e-6);
+  const ProcessResult ancient = run_on("35");
+  CHECK(ancient.exit_code == 3);
+  CHECK_THAT(ancient.err, contains("sm_35") && contains("--device emulator"));
+}
+
+TEST_CASE("a bundle with its weights runs alone, and --params takes their place") {
+  const ScratchFolder scratch;
+  const Words compile = {"compile", source_path("samples/mlp"), "--with-weights"};
+  CHECK_THAT(error_of(compile, 2), contains("needs -o"));
+  graphc_output(compile + Words{"-o", scratch / "bundle"});
+  const Words run = run_sample("mlp", scratch / "out", scratch / "bundle");
+  graphc_output(run);
+  check_against_paddle("mlp", scratch / "out", 1e-4);
+  CHECK_THAT(error_of(run + Words{"--params", source_path("samples/resnet")}, 2),
+             contains("another model"));
+}
+
 TEST_CASE("random inputs follow the seed and take their sizes from --shape") {
   const ScratchFolder scratch;
   const Words run = {"run", dynamic_sum(scratch), "-o", scratch / "out", "--random-inputs"};

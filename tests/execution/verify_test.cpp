@@ -1,3 +1,4 @@
+#include "check/emulator_device.h"
 #include "driver/execution/verify_program.h"
 #include "support/file.h"
 #include "testing/catch.h"
@@ -8,9 +9,11 @@
 namespace graphc::testing {
 namespace {
 
-/// A GPU on which the first element of every result comes out wrong.
+/// A GPU on which the first element of every result comes out wrong, or that crashes.
 class FaultyDevice final : public Device {
 public:
+  explicit FaultyDevice(bool crashes = false) : crashes_(crashes) {}
+
   std::string name() const override { return "faulty"; }
   std::optional<std::string> arch() const override { return "sm_90"; }
   DeviceAddress allocate(uint64_t bytes) override { return sound_->allocate(bytes); }
@@ -28,6 +31,7 @@ public:
   }
   DeviceKernel load(const KernelImage& image) override { return sound_->load(image); }
   void launch(DeviceKernel kernel, const DeviceLaunch& launch) override {
+    if (crashes_) throw InternalError("an illegal memory access was encountered");
     sound_->launch(kernel, launch);
   }
   void synchronize() override {}
@@ -35,6 +39,7 @@ public:
   uint64_t cache_bytes() const override { return 0; }
 
 private:
+  bool crashes_;
   std::unique_ptr<Device> sound_ = make_emulator_device();
 };
 
@@ -88,6 +93,38 @@ TEST_CASE("a failure comes with a reproducer and the ops to deny") {
 
   CHECK_THAT(graphc_output({"verify", kernel.reproducer}), contains("1 of 1 kernels passed"));
   CHECK_THAT(graphc_output({"verify", model, "--deny-ops", kernel.deny_ops}), contains("0 of 0"));
+}
+
+TEST_CASE("after a fault on a GPU the other kernels are listed as not run") {
+  const ScratchFolder scratch;
+  Options options;
+  options.cache.enabled = false;
+  options.architectures = {"sm_80", "sm_90"};
+  options.architectures_given = true;
+  BuildLog log;
+  const VerifyReport report =
+      verify_program(source_path("samples/mlp"), scratch.path(),
+                     {std::make_unique<FaultyDevice>(true), "cuda"}, options, log, [](int, int) {});
+  REQUIRE(report.kernels.size() > 1);
+  CHECK(report.failures() == 1);
+  CHECK(report.count(VerifyReport::Status::not_run) == static_cast<int>(report.kernels.size()) - 1);
+  CHECK_THAT(to_text(report, Style()), contains("illegal memory access") && contains("not run") &&
+                                           contains("not checked on this GPU: sm_80"));
+  const JsonDocument json(to_json(report));
+  CHECK(json["kernels"].at(1)["status"].text() == "not_run");
+  CHECK_FALSE(json["kernels"].at(1)["passed"].boolean());
+}
+
+TEST_CASE("a kernel that cannot be judged has not passed, and fails --strict") {
+  const ScratchFolder scratch;
+  write_file_atomically(scratch / "wild.key",
+                        "%0 = input : float32[99]\n%1 = exp %0 : float32[99]\n"
+                        "%2 = constant 1e9 : float32[99]\n%3 = mul %1 %2 : float32[99]\n"
+                        "%4 = sin %3 : float32[99]\nreturn %4\n");
+  CHECK_THAT(graphc_output({"verify", scratch / "wild.key"}),
+             contains("0 of 1 kernels passed, 1 partly checked"));
+  CHECK(run_graphc({"verify", scratch / "wild.key", "--strict"}).exit_code == 1);
+  CHECK(run_graphc({"verify", source_path("samples/add_relu"), "--strict"}).exit_code == 0);
 }
 
 TEST_CASE("verify checks each architecture") {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "program/attributes.h"
-#include "program/dtype.h"
+#include "tensor/attributes.h"
+#include "tensor/dtype.h"
 
 namespace graphc::testing {
 

@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "frontend/read_program.h"
-#include "program/tensor.h"
+#include "tensor/tensor.h"
 
 namespace graphc::testing {
 namespace {

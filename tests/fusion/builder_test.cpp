@@ -67,7 +67,7 @@ TEST_CASE("a key reads back as itself, and names compound dims afresh") {
   program.output(softmax_of(reshape(transpose(x * 0.1, {1, 0}), {height * width})));
 
   const Plan plan = program.planned().plan;
-  const Key& key = plan.groups.at(0).key;
+  const Key key = key_of(plan.groups.at(0));
   CHECK_THAT(key.text, contains("%0 = input : float32[S0, S1]\n"));
   CHECK_THAT(key.text, contains("float32[S0*S1]"));
   CHECK(plan.steps.back().symbols == std::vector{height, width});

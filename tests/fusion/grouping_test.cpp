@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "fusion/contraction.h"
+#include "fusion/merge_graph.h"
 #include "programs/programs.h"
 #include "testing/catch.h"
 
@@ -8,6 +8,8 @@ using namespace graphc;
 using namespace graphc::testing;
 
 namespace {
+
+const FusionOptions with_library = {.products = Products::library};
 
 std::vector<Step> steps_of(const TestProgram& program, Step::Kind kind,
                            const FusionOptions& options = {}) {
@@ -73,8 +75,8 @@ TEST_CASE("siblings of different sizes run side by side") {
   for (const int width : {16, 24, 40}) {
     program.output(maximum(matmul(x, program.parameter("w", {32, width})), 0.0));
   }
-  CHECK(launches(program) == 1);
-  CHECK(launches(program, {.side_by_side = false}) == 3);
+  CHECK(launches(program, with_library) == 1);
+  CHECK(launches(program, {.side_by_side = false, .products = Products::library}) == 3);
 }
 
 TEST_CASE("siblings in a branch merge although the outer group that they read is placed later") {
@@ -98,7 +100,7 @@ TEST_CASE("siblings in a branch merge although the outer group that they read is
   CHECK(steps_of(program, Step::Kind::branch).at(0).blocks[0].steps.size() == 1);
 }
 
-TEST_CASE("only a reduction that cannot fill the GPU, and is not spread again, is split") {
+TEST_CASE("only a reduction that cannot fill the GPU is split") {
   const auto launches_for = [](const Shape& shape, bool is_spread) {
     TestProgram program;
     const Value x = program.input("x", shape);
@@ -106,9 +108,19 @@ TEST_CASE("only a reduction that cannot fill the GPU, and is not spread again, i
     return launches(program);
   };
   CHECK(launches_for({2, 1000003}, false) == 2);
-  CHECK(launches_for({2, 1000003}, true) == 1);
+  CHECK(launches_for({2, 1000003}, true) == 3);
+  CHECK(launches_for({512, 65536}, true) == 1);
   CHECK(launches_for({512, 65536}, false) == 1);
   CHECK(launches_for({2, 1000}, false) == 1);
+  CHECK(launches_for({1, 4'000'000'000}, false) == 2);
+}
+
+TEST_CASE("one launch joins an attention's pieces, although their number is unknown") {
+  TestProgram program;
+  const Dim keys = program.builder().new_symbol();
+  const Value scores = matmul(program.input("q", {4, 1, 64}), program.input("k", {4, 64, keys}));
+  program.output(matmul(softmax_of(scores), program.input("v", {4, keys, 64})));
+  CHECK(launches(program) == 2);
 }
 
 TEST_CASE("head transposes become strides when one cuBLAS call can express them") {
@@ -121,8 +133,8 @@ TEST_CASE("head transposes become strides when one cuBLAS call can express them"
   program.output(reshape(transpose(matmul(scores, v), {0, 2, 1, 3}), {batch, 8, 64}));
 
   // With two sequences, the heads of a batch are not evenly spaced.
-  CHECK(launches(program) == (batch == 1 ? 0 : 2));
-  const Gemm last = steps_of(program, Step::Kind::gemm).at(1).gemm;
+  CHECK(launches(program, with_library) == (batch == 1 ? 0 : 2));
+  const Gemm last = steps_of(program, Step::Kind::gemm, with_library).at(1).gemm;
   CHECK(last.batch_count == 4 * batch);
   CHECK(last.c.leading == (batch == 1 ? 64 : 16));
   CHECK(last.c.batch_stride == (batch == 1 ? 16 : 128));
@@ -132,13 +144,13 @@ TEST_CASE("a batch that shares its weights is one tall product") {
   TestProgram program;
   const Dim batch = program.builder().new_symbol();
   program.output(matmul(program.input("x", {batch, 8, 64}), program.parameter("w", {64, 32})));
-  const Gemm gemm = steps_of(program, Step::Kind::gemm).at(0).gemm;
+  const Gemm gemm = steps_of(program, Step::Kind::gemm, with_library).at(0).gemm;
   CHECK(gemm.batch_count == 1);
   CHECK(gemm.n == batch * 8);
 }
 
 TEST_CASE("two merges that are each legal are not both made if they close a cycle") {
-  Contraction sets;
+  MergeGraph sets;
   const auto a = sets.add({});
   const auto b = sets.add({});
   const auto after_a = sets.add({a});

@@ -1,6 +1,5 @@
 add_library(graphc_fuzz_targets STATIC fuzzer/targets.cpp)
-target_link_libraries(graphc_fuzz_targets
-                      PUBLIC graphc_frontend graphc_ops graphc_plan graphc_cache)
+target_link_libraries(graphc_fuzz_targets PUBLIC graphc_driver graphc_testing)
 
 graphc_tests(fuzz graphc_fuzz_targets)
 

@@ -1,1 +1,1 @@
-graphc_tests(host graphc_runtime)
+graphc_tests(host graphc_host)

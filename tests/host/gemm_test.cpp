@@ -1,9 +1,9 @@
-#include "runtime/host/gemm.h"
+#include "host/gemm.h"
 
 #include <functional>
 
-#include "program/tensor.h"
 #include "support/error.h"
+#include "tensor/tensor.h"
 #include "testing/catch.h"
 
 namespace graphc {

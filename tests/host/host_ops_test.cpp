@@ -1,6 +1,6 @@
-#include "runtime/host/host_ops.h"
+#include "host/host_ops.h"
 
-#include "runtime/host/tensors.h"
+#include "host/tensors.h"
 #include "support/error.h"
 #include "testing/catch.h"
 

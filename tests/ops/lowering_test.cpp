@@ -68,7 +68,7 @@ TEST_CASE("shape overrides fix dims and make them equal") {
   CHECK(error_of(maker, {{{"z", {"1"}}}}) ==
         "--shape z=1: the program has no such input; its inputs are x, y");
   CHECK(error_of(maker, {{{"y", {"1"}}}}) ==
-        "--shape y=1: 1 dims are given, but the input has shape [-1, -1]");
+        "--shape y=1: it gives 1 dim, but the input has shape [-1, -1]");
   CHECK(error_of(maker, {{{"y", {"?", "2x"}}}}) ==
         "--shape y=?,2x: '2x' is neither a size nor a name");
   CHECK(error_of(maker, {{{"x", {"1", "1", "4"}}}}) ==
@@ -107,10 +107,12 @@ TEST_CASE("an error inside a block names the innermost op") {
   CHECK(error_of(maker) == "op 'add' (number 0) in layer /Net/: operand 1 is missing");
 }
 
-TEST_CASE("scaling by 1 with no bias costs nothing") {
+TEST_CASE("the exporter's scaling by 1 costs nothing, but any other turns -0 into 0") {
   ProgramMaker maker;
   const ValueId x = maker.input("x", ProgramMaker::type({-1, 8}, DType::f16));
   maker.output(maker.op("scale", {x, maker.full(1, ProgramMaker::type({1}))}));
+  CHECK(output(maker.lower().graph).prim != Prim::input);
+  maker.program.format = ProgramFormat::program_desc;
   CHECK(output(maker.lower().graph).prim == Prim::input);
 }
 
@@ -312,6 +314,51 @@ TEST_CASE("a rule that disagrees with the shape cache gives a warning with both 
       maker.lower().warnings ==
       std::vector<std::string>{"op 'tanh_grad' (number 1) in layer /Net/: its rule gives result 0 "
                                "the shape [S1, 8], but its forward op recorded [S0, 8]"});
+}
+
+TEST_CASE("a gradient op with a rule is no hit, and is not taken for its inverse's") {
+  ProgramMaker maker;
+  const auto swapped = ProgramMaker::type({8, -1});
+  const ProgramMaker::NamedAttributes order = {{"perm", std::vector<int64_t>{1, 0}}};
+  const ValueId there = maker.op("transpose", {maker.input("x", rows)}, swapped, order);
+  const ValueId back = maker.op("transpose", {maker.op("tanh", {there})}, rows, order);
+  maker.output(maker.op("transpose_grad", {back}, swapped, order));
+  const LoweredProgram lowered = maker.lower();
+  CHECK(lowered.warnings.empty());
+  CHECK(lowered.shape_cache_hits == 0);
+}
+
+TEST_CASE("a wrong declaration excuses only the ops that it reaches") {
+  ProgramMaker maker;
+  const ValueId x = maker.input("x", ProgramMaker::type({1, 8}));
+  const ValueId wrong = maker.op("squeeze", {x}, ProgramMaker::type({5, 8}));
+  maker.output(maker.op("exp", {maker.op("tanh", {wrong})}));
+  CHECK(output_shape(maker.lower().graph) == "[8]");
+  maker.output(maker.op("relu", {x}, ProgramMaker::type({1, 9})));
+  CHECK_THAT(error_of(maker),
+             testing::contains("'relu'") && testing::contains("shapes that disagree"));
+}
+
+TEST_CASE("a convolution's gradient takes only a gradient that suits the output") {
+  const auto with_gradient = [](const ValueType& gradient) {
+    ProgramMaker maker;
+    const auto filter = ProgramMaker::type({8, 3, 3, 3});
+    const Values operands = {maker.input("x", ProgramMaker::type({2, 3, 7, 6})),
+                             maker.input("w", filter), maker.input("dy", gradient)};
+    const std::vector<int64_t> ones = {1, 1};
+    maker.output(maker.ops("conv2d_grad", operands, {ProgramMaker::type({2, 3, 7, 6}), filter},
+                           {{"strides", ones}, {"dilations", ones}})[1]);
+    return maker;
+  };
+  const auto error_with = [&](const std::vector<int64_t>& dims) {
+    return error_of(with_gradient(ProgramMaker::type(dims)));
+  };
+  CHECK(error_with({2, 8, 5, 4}) == "no error");
+  CHECK_THAT(error_with({3, 8, 5, 4}), testing::contains("3 and 2 must be equal"));
+  CHECK_THAT(error_with({2, 8, 4, 4}), testing::contains("4 and 5 must be equal"));
+  CHECK_THAT(error_with({2, 8, 20}), testing::contains("the output's gradient"));
+  const Graph mixed = with_gradient(ProgramMaker::type({2, 8, 5, 4}, DType::f16)).lower().graph;
+  CHECK(last_call(mixed).reason == "unsupported");
 }
 
 TEST_CASE("a chain of 100,000 ops takes one node each") {

@@ -1,2 +1,2 @@
 add_library(graphc_test_programs STATIC programs.cpp)
-target_link_libraries(graphc_test_programs PUBLIC graphc_testing graphc_runtime graphc_codegen)
+target_link_libraries(graphc_test_programs PUBLIC graphc_testing graphc_check graphc_codegen)

@@ -3,8 +3,11 @@
 #include <string>
 #include <vector>
 
+#include "check/emulator_device.h"
+#include "check/full_host_code.h"
 #include "graph/values.h"
-#include "plan/build_plan.h"
+#include "planner/build_plan.h"
+#include "planner/plan_functions.h"
 
 namespace graphc::testing {
 

@@ -1,1 +1,1 @@
-graphc_tests(property graphc_runtime graphc_codegen)
+graphc_tests(property graphc_check graphc_codegen ${CMAKE_DL_LIBS})

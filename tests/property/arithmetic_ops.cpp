@@ -53,7 +53,7 @@ std::vector<int64_t> draw_axes(Workshop& shop, Value x) {
 
 Value function(Workshop& shop, Value x, Value) {
   x = as_float(x);
-  const Prim prim = prim_between(shop, Prim::neg, Prim::lgamma);
+  const Prim prim = prim_between(shop, Prim::neg, Prim::quick_reciprocal);
   // Most operands are moved into the function's domain, and the rest show what NaN does.
   const bool needs_positive = prim == Prim::sqrt || prim == Prim::rsqrt ||
                               (prim >= Prim::log && prim <= Prim::log10) || prim == Prim::acosh;
@@ -179,39 +179,6 @@ Value running(Workshop& shop, Value x, Value) {
   return is_float(x.dtype()) ? cast(result, x.dtype()) : result;
 }
 
-Value transposed_matrices(Value x) {
-  std::vector<int64_t> order;
-  for (int axis = 0; axis < x.rank(); ++axis) order.push_back(axis);
-  std::swap(order[x.rank() - 1], order[x.rank() - 2]);
-  return transpose(x, order);
-}
-
-Value product(Workshop& shop, Value x, Value) {
-  Random& random = shop.random();
-  if (x.rank() < 2 || shop.elements_of(x) > 6000) return x;
-  x = as_float(x);
-  if (random.one_in(5) && shop.elements_of(x) * shop.value_of(x.dim(-2)) < 50'000) {
-    return matmul(x, transposed_matrices(x));
-  }
-
-  // Heads: the other operand's batch axes may lie in any order around its matrix axes.
-  const bool x_is_left = !random.one_in(3);
-  Shape shape = x.shape();
-  const Dim extent = random.one_in(4) ? shop.symbol(random.integer(1, 8)) : random.integer(1, 8);
-  shape.end()[-2] = x_is_left ? x.dim(-1) : extent;
-  shape.end()[-1] = x_is_left ? extent : x.dim(-2);
-  if (random.one_in(3)) shape.erase(shape.begin(), shape.end() - 2);
-  if (shape.size() > 2 && random.one_in(4)) shape[random.bits() % (shape.size() - 2)] = 1;
-  std::vector<int64_t> order;
-  for (size_t axis = 0; axis < shape.size(); ++axis) order.push_back(static_cast<int64_t>(axis));
-  const size_t first = random.bits() % shape.size();
-  const size_t second = random.bits() % shape.size();
-  std::swap(order[first], order[second]);
-  std::swap(shape[first], shape[second]);
-  const Value y = transpose(shop.input(x.dtype(), shape), order);
-  return x_is_left ? matmul(x, y) : matmul(y, x);
-}
-
 }  // namespace
 
 std::vector<RandomOp> arithmetic_ops() {
@@ -228,8 +195,7 @@ std::vector<RandomOp> arithmetic_ops() {
           {"softmax", 3, softmax},
           {"normalisation", 3, normalisation},
           {"arg_max", 1, arg_max},
-          {"running", 3, running},
-          {"product", 5, product}};
+          {"running", 3, running}};
 }
 
 }  // namespace graphc::property

@@ -3,23 +3,15 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <map>
 
-#include "runtime/check/test_inputs.h"
+#include "check/verify/test_inputs.h"
+#include "inliner.h"
 #include "workshop.h"
 
 namespace graphc::property {
 namespace {
 
 using Mode = Recipe::Instruction::Mode;
-
-RandomOp draw_op(Random& random) {
-  std::vector<RandomOp> weighted;
-  for (const std::vector<RandomOp>& family : {arithmetic_ops(), movement_ops()}) {
-    for (const RandomOp& op : family) weighted.insert(weighted.end(), op.weight, op);
-  }
-  return random.pick(weighted);
-}
 
 Value follow(Workshop& shop, const Recipe::Instruction& instruction,
              const std::vector<Value>& values) {
@@ -28,14 +20,16 @@ Value follow(Workshop& shop, const Recipe::Instruction& instruction,
   if (instruction.mode == Mode::bypass) return x;
 
   shop.random() = Random(instruction.seed);
-  const RandomOp op = draw_op(shop.random());
+  const RandomOp op = draw_op(shop.random(), {arithmetic_ops(), movement_ops(), product_ops(),
+                                              indexing_ops(), control_ops()});
   Builder& builder = shop.builder();
   builder.set_source(static_cast<int32_t>(builder.graph().ops.size()));
   builder.graph().ops.push_back({op.name});
   shop.symbols();
-  const BlockId block = instruction.is_denied ? builder.open_block() : root_block;
+  const bool is_denied = instruction.is_denied && op.may_be_denied;
+  const BlockId block = is_denied ? builder.open_block() : root_block;
   Value result = op.build(shop, x, other);
-  if (instruction.is_denied) result = shop.close_denied_op(block, {x, other}, result);
+  if (is_denied) result = shop.close_denied_op(block, {x, other}, result);
   return instruction.mode == Mode::as_input ? shop.input(result.dtype(), result.shape()) : result;
 }
 
@@ -57,44 +51,11 @@ void add_extremes(Tensor& tensor, Random& random) {
   }
 }
 
-class Inliner {
-public:
-  explicit Inliner(const Graph& graph) : graph_(graph) {
-    for (const NamedNode& input : graph.inputs) whole_.inputs.push_back(add(input.node));
-    for (const NamedNode& output : graph.outputs) whole_.outputs.push_back(add(output.node));
-  }
-
-  const Function& whole() const { return whole_; }
-  const std::vector<Tensor>& literals() const { return literals_; }
-
-private:
-  NodeId add(NodeId id) {
-    if (const auto known = added_.find(id); known != added_.end()) return known->second;
-    Node node = graph_.nodes[id];
-    if (node.prim == Prim::literal) {
-      literals_.push_back(graph_.literals[node.bits]);
-      whole_.inputs.push_back(static_cast<NodeId>(whole_.nodes.size()));
-      node = {Prim::input, node.dtype, node.shape};
-    }
-    if (node.prim == Prim::result) {
-      const Block& block = graph_.blocks[graph_.call_of(node.operands[0]).blocks[0]];
-      node = {Prim::reshape, node.dtype, node.shape, {block.yields[0]}};
-    }
-    for (NodeId& operand : node.operands) operand = add(operand);
-    whole_.nodes.push_back(node);
-    return added_[id] = static_cast<NodeId>(whole_.nodes.size() - 1);
-  }
-
-  const Graph& graph_;
-  Function whole_;
-  std::vector<Tensor> literals_;
-  std::map<NodeId, NodeId> added_;
-};
-
 }  // namespace
 
 RandomProgram build_program(const Recipe& recipe) {
-  Workshop shop(recipe.has_symbols);
+  Workshop shop(recipe.has_symbols,
+                recipe.has_parameters ? std::optional(recipe.seed) : std::nullopt);
   Shape shape;
   for (const Recipe::Extent& extent : recipe.shape) {
     shape.push_back(extent.is_symbolic ? shop.symbol(extent.value) : extent.value);
@@ -108,19 +69,19 @@ RandomProgram build_program(const Recipe& recipe) {
   for (const size_t output : recipe.outputs) {
     program.graph.outputs.push_back({fmt::format("y{}", output), values[output].id()});
   }
-  const Inliner inliner(program.graph);
+  const Inliner inliner(program.graph, shop.definitions());
   program.whole = inliner.whole();
   program.literals = inliner.literals();
   // Indices are in range, but floats take any sign, whatever follows.
-  const std::vector<Domain> domains = input_domains(program.whole, program.symbols);
-  for (size_t i = 0; i < program.graph.inputs.size(); ++i) {
+  const std::vector<InputRange> ranges = input_ranges(program.whole, program.symbols);
+  const size_t inputs = program.graph.inputs.size();
+  for (size_t i = 0; i < inputs + program.graph.parameters.size(); ++i) {
     const Node& node = program.whole.nodes[program.whole.inputs[i]];
-    program.inputs.push_back(draw_test_input({.index_limit = domains[i].index_limit}, node.dtype,
-                                             program.symbols.evaluate(node.shape),
-                                             random_stream(recipe.seed, static_cast<int64_t>(i))));
-  }
-  if (recipe.has_extremes) {
-    for (Tensor& input : program.inputs) add_extremes(input, shop.random());
+    Tensor tensor = draw_test_input(
+        {.index_limit = ranges[i].index_limit, .scale = ranges[i].scale}, node.dtype,
+        program.symbols.evaluate(node.shape), random_stream(recipe.seed, static_cast<int64_t>(i)));
+    if (recipe.has_extremes) add_extremes(tensor, shop.random());
+    (i < inputs ? program.inputs : program.parameters).push_back(std::move(tensor));
   }
   return program;
 }

@@ -12,8 +12,9 @@ struct RandomProgram {
   Graph graph;
   Bindings symbols;  ///< All of them, at the recipe's sizes.
   std::vector<Tensor> inputs;
-  /// What the outputs need of the graph as one function, with denied ops and matmuls inline. It
-  /// takes `inputs` and then `literals`.
+  std::vector<Tensor> parameters;
+  /// What the outputs need of the graph as one function, with its steps inline. It
+  /// takes `inputs`, `parameters` and then `literals`.
   Function whole;
   std::vector<Tensor> literals;
 };

@@ -12,14 +12,19 @@ namespace {
 
 using Mode = Recipe::Instruction::Mode;
 
-constexpr std::array<std::pair<const char*, bool FusionOptions::*>, 7> switches = {
+constexpr std::array<std::pair<const char*, bool FusionOptions::*>, 10> switches = {
     {{"producers", &FusionOptions::producers},
      {"reductions", &FusionOptions::reductions},
      {"recompute", &FusionOptions::recompute},
      {"siblings", &FusionOptions::siblings},
      {"side_by_side", &FusionOptions::side_by_side},
      {"matmul_layouts", &FusionOptions::matmul_layouts},
-     {"split_reductions", &FusionOptions::split_reductions}}};
+     {"split_reductions", &FusionOptions::split_reductions},
+     {"attention", &FusionOptions::attention},
+     {"setup_steps", &FusionOptions::setup_steps},
+     {"channels_last", &FusionOptions::channels_last}}};
+
+constexpr std::array precision_names = {"declared", "tf32", "float16", "bfloat16"};
 
 /// One axis, usually the last, is around a vector, a warp, a block or the limit of a schedule.
 std::vector<Recipe::Extent> draw_shape(Random& random, bool has_symbols) {
@@ -49,6 +54,18 @@ std::vector<Recipe::Extent> draw_shape(Random& random, bool has_symbols) {
 /// Mostly the latest values, which makes chains with some forks and joins.
 size_t draw_operand(Random& random, size_t values) {
   return random.one_in(3) ? random.bits() % values : values - 1;
+}
+
+void draw_precision(Random& random, Recipe& recipe) {
+  recipe.fusion.precision = recipe.codegen.arch == "sm_75"
+                                ? Precision::float16
+                                : random.pick<Precision>({Precision::tf32, Precision::float16,
+                                                          Precision::float16, Precision::bfloat16});
+  recipe.codegen.dynamic_shared = true;
+  if (!random.one_in(4)) return;
+  for (size_t op = 0; op < recipe.instructions.size(); ++op) {
+    recipe.fusion.keeps_float32.push_back(random.one_in(4));
+  }
 }
 
 template <typename Change>
@@ -89,7 +106,11 @@ void add_plainer_options(std::vector<Recipe>& recipes, const Recipe& recipe) {
     add_changed(recipes, recipe, [](Recipe& changed) {
       changed.fusion = {};
       changed.codegen = {};
+      changed.is_tuned = false;
     });
+  }
+  if (recipe.has_parameters) {
+    add_changed(recipes, recipe, [](Recipe& changed) { changed.has_parameters = false; });
   }
   if (recipe.has_symbols) {
     add_changed(recipes, recipe, [](Recipe& changed) { changed.has_symbols = false; });
@@ -144,11 +165,23 @@ Recipe draw_recipe(uint64_t seed) {
     for (const auto& each : switches) recipe.fusion.*each.second = !random.one_in(3);
   }
   if (random.one_in(4)) recipe.codegen.block_size = random.pick<int>({64, 128, 512});
-  if (random.one_in(6))
-    recipe.codegen.arch = random.pick<std::string>({"sm_75", "sm_80", "sm_120"});
+  if (random.one_in(3)) {
+    recipe.codegen.arch = random.pick<std::string>({"sm_75", "sm_75", "sm_80", "sm_80", "sm_120"});
+  }
+  if (random.one_in(10)) recipe.fusion.products = Products::library;
   recipe.codegen.fast_math = random.one_in(12);
   recipe.has_extremes = !recipe.codegen.fast_math && random.one_in(3);
+  recipe.has_parameters = random.one_in(3);
+  recipe.is_tuned = random.one_in(4);
+  if (random.one_in(3)) draw_precision(random, recipe);
   return recipe;
+}
+
+CodegenOptions codegen_options(const Recipe& recipe, const Key& key) {
+  CodegenOptions options = recipe.codegen;
+  if (recipe.is_tuned)
+    options.config = Random(recipe.seed + key.digest.low).pick(candidates(key, options));
+  return options;
 }
 
 std::vector<Recipe> simpler_recipes(const Recipe& recipe) {
@@ -164,6 +197,15 @@ std::string describe_options(const Recipe& recipe) {
   for (const auto& [name, member] : switches) {
     if (!(recipe.fusion.*member)) text += fmt::format(" {}=off", name);
   }
+  if (recipe.fusion.products == Products::library) text += " products=library";
+  if (recipe.fusion.precision != Precision::declared) {
+    text +=
+        fmt::format(" precision={}", precision_names[static_cast<size_t>(recipe.fusion.precision)]);
+  }
+  for (size_t op = 0; op < recipe.fusion.keeps_float32.size(); ++op) {
+    if (recipe.fusion.keeps_float32[op]) text += fmt::format(" keep_float32=#{}", op);
+  }
+  if (recipe.is_tuned) text += " tuned";
   const CodegenOptions usual;
   const CodegenOptions& codegen = recipe.codegen;
   if (codegen.arch != usual.arch) text += " arch=" + codegen.arch;

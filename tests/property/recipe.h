@@ -34,9 +34,11 @@ struct Recipe {
 
   uint64_t seed = 0;
   DType dtype = DType::f32;
-  std::vector<Extent> shape;  ///< Of the first input.
-  bool has_symbols = false;   ///< Whether any input may have symbolic dims.
-  bool has_extremes = false;  ///< Whether inputs hold NaN, infinities and huge integers.
+  std::vector<Extent> shape;    ///< Of the first input.
+  bool has_symbols = false;     ///< Whether any input may have symbolic dims.
+  bool has_extremes = false;    ///< Whether inputs hold NaN, infinities and huge integers.
+  bool has_parameters = false;  ///< Whether some inputs are constant parameters instead.
+  bool is_tuned = false;  ///< Whether each kernel takes any of its candidates, as with --tuning.
   std::vector<Instruction> instructions;
   std::vector<size_t> outputs;
   FusionOptions fusion;
@@ -44,6 +46,9 @@ struct Recipe {
 };
 
 Recipe draw_recipe(uint64_t seed);
+
+/// With the config that the recipe chooses for this key.
+CodegenOptions codegen_options(const Recipe& recipe, const Key& key);
 
 /// Each differs from `recipe` by one simplification. The boldest come first.
 std::vector<Recipe> simpler_recipes(const Recipe& recipe);

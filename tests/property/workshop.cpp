@@ -20,8 +20,12 @@ Value Workshop::input(DType dtype, const Shape& shape) {
     if (!dim.is_constant() && !is_free) dim = symbol(value_of(dim));
   }
   const Value value = builder_.input(dtype, declared);
-  std::vector<NamedNode>& inputs = builder_.graph().inputs;
-  inputs.push_back({fmt::format("x{}", inputs.size()), value.id()});
+  // The choice draws from a copy, so that a program is the same with and without parameters.
+  const bool is_parameter = parameter_seed_ && is_static(declared) &&
+                            Random(Random(random_).bits() + *parameter_seed_).one_in(2);
+  std::vector<NamedNode>& named =
+      is_parameter ? builder_.graph().parameters : builder_.graph().inputs;
+  named.push_back({fmt::format("{}{}", is_parameter ? 'w' : 'x', named.size()), value.id()});
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     builder_.require_equal(declared[axis], shape[axis]);
   }
@@ -40,6 +44,16 @@ Value Workshop::close_denied_op(BlockId block, const std::vector<Value>& operand
   return outer;
 }
 
+std::vector<Value> Workshop::call(const Call& call, const std::vector<Value>& operands,
+                                  const std::vector<Value>& definitions) {
+  std::vector<ResultType> types;
+  for (const Value value : definitions)
+    types.push_back(ResultType::of(value.dtype(), value.shape()));
+  std::vector<Value> results = builder_.step(Prim::call, call, operands, types);
+  for (size_t i = 0; i < results.size(); ++i) definitions_[results[i].id()] = definitions[i].id();
+  return results;
+}
+
 const Bindings& Workshop::symbols() {
   const std::vector<Block>& blocks = builder_.graph().blocks;
   settled_constraints_.resize(blocks.size());
@@ -52,6 +66,14 @@ const Bindings& Workshop::symbols() {
     }
   }
   return symbols_;
+}
+
+RandomOp draw_op(Random& random, const std::vector<std::vector<RandomOp>>& families) {
+  std::vector<RandomOp> weighted;
+  for (const std::vector<RandomOp>& family : families) {
+    for (const RandomOp& op : family) weighted.insert(weighted.end(), op.weight, op);
+  }
+  return random.pick(weighted);
 }
 
 }  // namespace graphc::property

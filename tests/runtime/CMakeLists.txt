@@ -1,1 +1,2 @@
-graphc_tests(runtime graphc_test_programs)
+graphc_tests(runtime graphc_test_programs graphc_cuda fake_cuda)
+add_dependencies(runtime_tests fake_cuda_driver)

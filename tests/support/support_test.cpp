@@ -43,6 +43,7 @@ TEST_CASE("printable keeps UTF-8 and escapes control codes") {
 TEST_CASE("text helpers") {
   CHECK(split("add;; relu,", "; ,") == std::vector<std::string>{"add", "relu"});
   CHECK(nearest_name("rleu", {"add", "relu", "reshape"}) == "relu");
+  CHECK(nearest_name("GELU", {"abs", "gelu"}) == "gelu");
   CHECK(format_bytes(415'900'000) == "416 MB");
   CHECK(format_bytes(999'900) == "1 MB");
 }

@@ -104,7 +104,7 @@ PirWriter::Value PirWriter::branch(const Value& condition, const std::function<V
 }
 
 std::string PirWriter::text() const {
-  return R"({"base_code":{"magic":"pir","trainable":false,"version":1},"program":{"regions":[)" +
+  return R"({"base_code":{"magic":"pir","trainable":false,"version":4},"program":{"regions":[)" +
          encode_region(ops_) + "]}}";
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "program/attributes.h"
+#include "tensor/attributes.h"
 
 namespace graphc::testing {
 

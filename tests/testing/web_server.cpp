@@ -33,9 +33,11 @@ http {{
   server {{
     listen 127.0.0.1:{port} {tls}
     root root;
+    location @absent {{ return {absent}; }}
     location /cache/ {{
       dav_methods {methods};
       client_max_body_size 100m;
+      error_page 404 ={absent} @absent;
       {guard}
     }}
   }}
@@ -97,6 +99,7 @@ bool WebServer::start(const Options& options) {
       files_ / "nginx.conf",
       fmt::format(configuration, fmt::arg("port", port), fmt::arg("tls", options.tls ? tls : ";"),
                   fmt::arg("methods", options.accepts_uploads ? "PUT" : "off"),
+                  fmt::arg("absent", options.status_when_absent),
                   fmt::arg("guard", options.token.empty() ? "" : guard)));
   nginx_.emplace(std::vector<std::string>{find_nginx(), "-p", files_.path(), "-c",
                                           files_ / "nginx.conf", "-e", files_ / "error.log"});

@@ -15,6 +15,7 @@ public:
     std::string token;  ///< If not empty, a request without this bearer token gets 401.
     bool tls = false;
     bool accepts_uploads = true;
+    int status_when_absent = 404;
   };
 
   /// If not, it reports the running test as skipped.

@@ -1,8 +1,6 @@
 // Outputs with the same number of elements that share work form a part. Each part has its own
 // range of blocks, so parts of any sizes run side by side.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "codegen/schedules/schedule.h"
@@ -20,11 +18,25 @@ struct Part {
   Dim elements;
   std::vector<size_t> outputs;
   std::vector<bool> uses;  ///< By node.
+  /// The insert or scatter that its one output is, if that is written in place.
+  const Node* change = nullptr;
 };
 
-std::vector<Part> find_parts(const Function& function) {
+Part part_in_place(const Function& function, size_t output) {
+  const Node* change = &function.nodes[function.outputs[output]];
+  while (change->prim == Prim::reshape) change = &function.nodes[change->operands[0]];
+  const Node& swept = change->prim == Prim::insert ? function.nodes[change->operands[1]] : *change;
+  return {element_count(swept.shape), {output}, {}, change};
+}
+
+std::vector<Part> find_parts(const ScheduleRequest& request) {
+  const Function& function = request.function;
   std::vector<Part> parts;
   for (size_t output = 0; output < function.outputs.size(); ++output) {
+    if (std::ranges::count(request.in_place, static_cast<int32_t>(output), &InPlace::output) > 0) {
+      parts.push_back(part_in_place(function, output));
+      continue;
+    }
     const Dim elements = element_count(function.nodes[function.outputs[output]].shape);
     if (elements == 0) continue;
     std::vector<NodeId> nodes = nodes_behind(function, {output});
@@ -34,7 +46,8 @@ std::vector<Part> find_parts(const Function& function) {
       return node.prim != Prim::input || (elements != 1 && element_count(node.shape) == 1);
     });
     auto part = std::find_if(parts.begin(), parts.end(), [&](const Part& other) {
-      return other.elements == elements && other.outputs.size() < most_outputs_in_a_part &&
+      return other.change == nullptr && other.elements == elements &&
+             other.outputs.size() < most_outputs_in_a_part &&
              (elements == 1 || nodes.empty() ||
               std::any_of(nodes.begin(), nodes.end(), [&](NodeId id) { return other.uses[id]; }));
     });
@@ -55,15 +68,20 @@ struct Span {
 };
 
 ValueWriter::LoadCounts write_span(const ScheduleRequest& request, const Part& part,
-                                   const Span& span, const Dim& block, FunctionWriter& writer) {
-  const Dim start = block * request.block_size + span.first;
-  const Code item =
-      writer.define("item", writer.index_type(), {writer.index(start).text + " + threadIdx.x"});
+                                   const Span& span, const Dim& first_item,
+                                   FunctionWriter& writer) {
+  const Dim start = first_item + span.first;
+  const Expr item = writer.define("item", writer.index(start) + ir::thread_index());
   const Dim end = span.first + span.count;
-  writer.open(fmt::format("if ({} < {})", item.text, writer.index(end).text), span.lanes);
-  const Dim position = writer.variable(item, end) * span.lanes + writer.lane(span.lanes);
+  writer.open_if(item < writer.index(end), span.lanes);
+  const Dim lane = writer.lane(span.lanes);
+  const Dim position = writer.variable(item, end) * span.lanes + lane;
   ValueWriter values(request.function, writer);
-  for (const size_t output : part.outputs) values.store(output, position);
+  if (part.change != nullptr) {
+    values.store_change(part.outputs[0], *part.change, position);
+  } else {
+    for (const size_t output : part.outputs) values.store(output, position);
+  }
   writer.close();
   return values.load_counts();
 }
@@ -74,12 +92,14 @@ public:
       : request_(request), schedule_{"elementwise", FunctionWriter(request.index_bits)} {}
 
   Schedule run() {
-    const std::vector<Part> parts = find_parts(request_.function);
+    const std::vector<Part> parts = find_parts(request_);
+    const Dim threads = threads_for(parts);
     for (const Part& part : parts) {
-      const auto tiling = request_.lanes == 1
-                              ? std::nullopt
-                              : find_tiling(request_.function, part.outputs,
-                                            most_tile_bytes - schedule_.writer.shared_bytes());
+      const auto tiling =
+          request_.lanes == 1 || part.change != nullptr
+              ? std::nullopt
+              : find_tiling(request_.function, part.outputs,
+                            most_tile_bytes - schedule_.writer.shared_bytes(), request_.target);
       if (tiling) {
         if (parts.size() == 1) schedule_.kind = "transpose";
         const Dim block = open_blocks(tiling->block_count(), parts.size() == 1);
@@ -89,24 +109,43 @@ public:
       }
       const std::vector<Span> spans = choose_spans(part);
       for (const Span& span : spans) {
-        const Dim block = open_blocks(ceil_div(span.count, request_.block_size),
-                                      parts.size() == 1 && spans.size() == 1);
-        write_span(request_, part, span, block, schedule_.writer);
+        const Dim block =
+            open_blocks(ceil_div(span.count, threads), parts.size() == 1 && spans.size() == 1);
+        write_span(request_, part, span, block * threads, schedule_.writer);
         close_blocks();
       }
     }
-    schedule_.threads[0] = schedule_.most_threads = request_.block_size;
+    schedule_.threads[0] = threads;
+    schedule_.most_threads = request_.block_size;
+    schedule_.in_place = request_.in_place;
     return std::move(schedule_);
   }
 
 private:
+  /// Where sizes are unknown, the launch takes smaller blocks if they turn out to be few.
+  Dim threads_for(const std::vector<Part>& parts) const {
+    Dim vectors;
+    for (const Part& part : parts) {
+      if (request_.lanes == 1 ||
+          find_tiling(request_.function, part.outputs, most_tile_bytes, request_.target)) {
+        return request_.block_size;
+      }
+      vectors = vectors + floor_div(part.elements, natural_lanes(request_.function, part.outputs));
+    }
+    if (vectors.is_constant()) return request_.block_size;
+    const Dim each = next_power_of_two(floor_div(vectors, 2 * request_.target.multiprocessors));
+    return min(max(each, smallest_block), request_.block_size);
+  }
+
   /// Vectors, and a tail for what they leave over. Single elements where vectors would scatter
   /// the loads of a warp.
   std::vector<Span> choose_spans(const Part& part) {
     const int lanes = std::min(request_.lanes, natural_lanes(request_.function, part.outputs));
     const Span vectors{0, floor_div(part.elements, lanes), lanes};
     const Span singles{0, part.elements, 1};
-    if (lanes == 1 || vectors.count == 0) return {singles};
+    const bool splits_layers = part.change != nullptr && part.change->prim != Prim::insert &&
+                               !exact_quotient(part.change->shape.back(), lanes);
+    if (lanes == 1 || vectors.count == 0 || splits_layers) return {singles};
 
     FunctionWriter trial(request_.index_bits);
     const ValueWriter::LoadCounts loads = write_span(request_, part, vectors, 0, trial);
@@ -123,18 +162,17 @@ private:
     const Dim first = schedule_.blocks;
     schedule_.blocks = first + count;
     const auto bound = [&](const Dim& blocks) {
-      return blocks.is_constant() ? std::to_string(blocks.constant())
+      return blocks.is_constant() ? ir::literal(ir::Type::i32, to_string(blocks))
                                   : writer.parameter(blocks, 32);
     };
     is_nested_ = !takes_all;
     if (is_nested_) {
-      writer.open(fmt::format("{}if (blockIdx.x < {})", has_branch_ ? "else " : "",
-                              bound(schedule_.blocks)));
+      writer.open(ir::If{ir::block_index() < bound(schedule_.blocks), has_branch_});
       has_branch_ = true;
     }
     if (count == 1) return 0;
     return writer.define_variable(
-        "block", {first == 0 ? "blockIdx.x" : "blockIdx.x - " + bound(first)}, count);
+        "block", first == 0 ? ir::block_index() : ir::block_index() - bound(first), count);
   }
 
   void close_blocks() {

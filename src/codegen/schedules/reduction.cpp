@@ -1,35 +1,18 @@
 // Reductions with their producers and consumers. A team goes over its row once for each link in
 // the longest chain of reductions. If the row fits in registers, only the first pass reads memory.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <utility>
 
 #include "codegen/schedules/accumulator.h"
+#include "codegen/schedules/row_passes.h"
+#include "kernel/side_by_side.h"
 #include "support/error.h"
 
 namespace graphc {
 namespace {
-
-/// The split that all reductions share, if it also accounts for every output.
-std::optional<AxisSplit> common_split(const Function& function) {
-  std::optional<AxisSplit> common;
-  for (const Node& node : function.nodes) {
-    if (!is_shared_reduction(node, function.nodes)) continue;
-    const AxisSplit split = split_of_reduction(node, function.nodes);
-    if (common && split != *common) return std::nullopt;
-    common = split;
-  }
-  if (!common) return std::nullopt;
-  const Dim rows = common->row_count();
-  for (const NodeId output : function.outputs) {
-    const Dim elements = element_count(function.nodes[output].shape);
-    if (elements != rows && elements != rows * common->row_length()) return std::nullopt;
-  }
-  return common;
-}
 
 /// In which pass each piece of work is done.
 struct Passes {
@@ -40,7 +23,7 @@ struct Passes {
   size_t count() const { return accumulators.size(); }
 };
 
-Passes plan_passes(const Function& function, const AxisSplit& split, bool streamed) {
+Passes plan_passes(const Function& function, const ReductionPart& part, bool streamed) {
   Passes passes;
   const auto reach = [&](size_t pass) {
     passes.accumulators.resize(std::max(passes.count(), pass + 1));
@@ -48,25 +31,25 @@ Passes plan_passes(const Function& function, const AxisSplit& split, bool stream
   };
   // By node, the first pass that can compute it.
   std::vector<size_t> ready(function.nodes.size());
-  for (size_t id = 0; id < ready.size(); ++id) {
+  for (const NodeId id : nodes_behind(function, part.outputs)) {
     const Node& node = function.nodes[id];
     for (const NodeId operand : node.operands) ready[id] = std::max(ready[id], ready[operand]);
     if (!is_shared_reduction(node, function.nodes)) continue;
-    Accumulator accumulator(function, static_cast<NodeId>(id), split, streamed);
+    Accumulator accumulator(function, id, streamed);
     size_t pass = ready[accumulator.element()];
     if (accumulator.centre() != no_node && ready[accumulator.centre()] > pass) {
       pass = ready[accumulator.centre()] - 1;
     } else {
       // An early sum would save no pass here.
-      accumulator = Accumulator(function, static_cast<NodeId>(id), split, false);
+      accumulator = Accumulator(function, id, false);
     }
     reach(pass);
     passes.accumulators[pass].push_back(accumulator);
     ready[id] = pass + 1;
   }
-  for (size_t output = 0; output < function.outputs.size(); ++output) {
+  for (const size_t output : part.outputs) {
     const NodeId id = function.outputs[output];
-    if (element_count(function.nodes[id].shape) == split.row_count()) {
+    if (element_count(function.nodes[id].shape) == part.split.row_count()) {
       passes.row_outputs.push_back(output);
     } else {
       reach(ready[id]);
@@ -76,44 +59,57 @@ Passes plan_passes(const Function& function, const AxisSplit& split, bool stream
   return passes;
 }
 
-class ReductionSchedule {
-public:
-  ReductionSchedule(const ScheduleRequest& request, const AxisSplit& split, const Team& team)
-      : function_(request.function),
-        split_(split),
-        team_(team),
-        passes_(plan_passes(request.function, split, team.resident_pieces == 0)),
-        schedule_{team.along_x ? "row_reduction" : "column_reduction",
-                  FunctionWriter(request.index_bits)},
-        writer_(schedule_.writer),
-        values_(request.function, writer_) {}
+/// The inputs that may have an element for each column, as a norm's scale and bias do.
+std::vector<NodeId> column_vectors(const Function& function, const ReductionPart& part) {
+  std::vector<NodeId> inputs = function.inputs;
+  std::erase_if(inputs, [&](NodeId id) {
+    return element_count(function.nodes[id].shape) != part.split.row_length();
+  });
+  return inputs;
+}
 
-  /// Nothing if it would need too many registers, or if its vectors would scatter the loads.
-  std::optional<Schedule> run() {
-    find_row();
-    if (team_.resident_pieces > 1 && !has_no_gaps()) load_ahead();
+/// The cast that takes a 16-bit input to float32, or else the input.
+NodeId widened(const Function& function, NodeId input) {
+  if (!is_narrow_float(function.nodes[input].dtype)) return input;
+  const auto cast = std::ranges::find_if(function.nodes, [&](const Node& node) {
+    return node.prim == Prim::cast && node.dtype == DType::f32 && node.operands[0] == input;
+  });
+  return cast == function.nodes.end() ? input : static_cast<NodeId>(cast - function.nodes.begin());
+}
+
+/// Writes one part, for the rows of one block.
+class PartWriter {
+public:
+  PartWriter(const Function& function, const ReductionPart& part, const Team& team,
+             const Expr& block, FunctionWriter& writer)
+      : function_(function),
+        team_(team),
+        columns_(column_vectors(function, part)),
+        passes_(plan_passes(function, part, team.resident_pieces == 0)),
+        writer_(writer),
+        values_(function, writer_),
+        row_(function, part.split, team, block, writer_, values_) {}
+
+  /// False if it needs too many registers or too much shared memory, or if its vectors scatter the
+  /// loads.
+  bool run() {
+    if (team_.turns > 1) {
+      for (const NodeId input : columns_) row_.keep_for_all_turns(widened(function_, input));
+    }
+    if (team_.resident_pieces > 1 && !row_.has_no_gaps()) load_ahead();
+    if (team_.shares_columns) {
+      for (const NodeId input : columns_) row_.share_within_block(input);
+      writer_.barrier();
+    }
     for (size_t pass = 0; pass < passes_.count(); ++pass) write_pass(pass);
     if (!passes_.row_outputs.empty()) {
-      writer_.open(fmt::format("if (has_row && {} == 0)", team_.member()),
-                   team_.accumulator_lanes());
-      for (const size_t output : passes_.row_outputs) values_.store(output, row_);
+      writer_.open_if(both(row_.has_row(), equal(team_.member(), 0)), team_.accumulator_lanes());
+      for (const size_t output : passes_.row_outputs) values_.store(output, row_.row());
       writer_.close();
     }
-    if (values_.kept_registers() > team_.register_budget()) return std::nullopt;
-    if (team_.lanes > 1 && values_.load_counts().lanes_scatter() && !transposes())
-      return std::nullopt;
-
-    schedule_.blocks = ceil_div(team_.team_count, team_.teams_per_block);
-    schedule_.threads = {team_.size, team_.teams_per_block};
-    if (!team_.along_x) std::swap(schedule_.threads[0], schedule_.threads[1]);
-    schedule_.most_threads = team_.most_threads;
-    schedule_.wants_alignment = true;
-    if (team_.resident_pieces > 0 && !team_.piece_count.is_constant()) {
-      schedule_.conditions.push_back({Constraint::Kind::at_least,
-                                      team_.resident_pieces * team_.most_threads,
-                                      team_.piece_count});
-    }
-    return std::move(schedule_);
+    return row_.kept_registers() <= team_.register_budget() &&
+           writer_.shared_bytes() <= GpuTarget::max_static_shared_bytes &&
+           (team_.lanes == 1 || !values_.load_counts().lanes_scatter() || transposes());
   }
 
 private:
@@ -121,69 +117,6 @@ private:
   bool transposes() const {
     return std::any_of(function_.nodes.begin(), function_.nodes.end(),
                        [](const Node& node) { return node.prim == Prim::transpose; });
-  }
-  bool fills_blocks() const {
-    return team_.teams_per_block.is_constant() &&
-           exact_quotient(team_.team_count, team_.teams_per_block);
-  }
-  bool fills_team() const { return team_.piece_count == team_.size * team_.resident_pieces; }
-  bool has_no_gaps() const { return fills_blocks() && fills_team(); }
-
-  /// Threads past the last row take part in every shuffle and barrier, with an empty row.
-  void find_row() {
-    const char* type = writer_.index_type();
-    const std::string per_block =
-        team_.teams_per_block.is_constant() ? to_string(team_.teams_per_block) : "blockDim.y";
-    writer_.add(fmt::format("const {0} team = ({0})blockIdx.x * {1} + threadIdx.{2};", type,
-                            per_block, team_.along_x ? 'y' : 'x'));
-    writer_.add(
-        fmt::format("const bool has_row = {};",
-                    fills_blocks() ? "true" : "team < " + writer_.index(team_.team_count).text));
-    const int lanes = team_.accumulator_lanes();
-    row_ = writer_.define_variable("row", {"has_row ? team : 0"}, team_.team_count) * lanes +
-           writer_.lane(lanes);
-    writer_.add(fmt::format("const {} pieces = has_row ? {} : 0;", type,
-                            writer_.index(team_.piece_count).text));
-
-    // One variable serves every pass, so that a later pass finds what an earlier one computed.
-    const Dim piece = writer_.variable({"piece"}, team_.piece_count);
-    position_ = split_.position(
-        row_, team_.along_x ? piece * team_.lanes + writer_.lane(team_.lanes) : piece);
-  }
-
-  void open_loop_over_pieces() {
-    const char* type = writer_.index_type();
-    if (team_.resident_pieces == 0) {
-      // Unrolling by a step that is known only at run time would take a division.
-      const bool unrolls = team_.size.is_constant() && writer_.index_bits() == 32;
-      writer_.open(
-          fmt::format("#pragma unroll {}\nfor ({} piece = {}; piece < pieces; piece += {})",
-                      unrolls ? 4 : 1, type, team_.member(), team_.size_code()),
-          team_.lanes);
-      return;
-    }
-    writer_.open(
-        fmt::format("#pragma unroll\nfor (unsigned k = 0; k < {}; ++k)", team_.resident_pieces));
-    writer_.add(
-        fmt::format("const {} piece = k * {} + {};", type, team_.size_code(), team_.member()));
-    writer_.open(fills_team() ? "if (has_row)" : "if (piece < pieces)", team_.lanes);
-  }
-
-  void for_each_piece(const std::function<void()>& write_body) {
-    // Values of the whole row are added to the kernel's scope while the loop is being written, so
-    // the loop is set aside and goes in after them.
-    Scope& kernel = writer_.scope();
-    open_loop_over_pieces();
-    Scope::Statement loop = std::move(kernel.before.back());
-    kernel.before.pop_back();
-    Scope& body = writer_.scope();
-    values_.set_row_pass(
-        {{&split_, row_, position_, &body, &kernel, team_.resident_pieces, earlier_}});
-    write_body();
-    values_.set_row_pass(std::nullopt);
-    writer_.move_to(kernel);
-    kernel.before.push_back(std::move(loop));
-    if (team_.resident_pieces > 0) earlier_.push_back(&body);
   }
 
   /// Behind a test for each piece, a load would wait for the arithmetic on the piece before it.
@@ -196,57 +129,152 @@ private:
     std::erase_if(inputs, [&](NodeId id) { return function_.nodes[id].prim != Prim::input; });
     const int registers = static_cast<int>(inputs.size()) * team_.resident_pieces * team_.lanes;
     if (inputs.empty() || registers > team_.register_budget()) return;
-    for_each_piece([&] {
-      for (const NodeId id : inputs) values_.value(id, position_);
+    row_.for_each_piece([&] {
+      for (const NodeId id : inputs) values_.value(id, row_.position());
     });
   }
 
   void write_pass(size_t pass) {
     std::vector<Accumulator>& accumulators = passes_.accumulators[pass];
     for (Accumulator& accumulator : accumulators) accumulator.declare(team_, writer_);
-    for_each_piece([&] {
+    row_.for_each_piece([&] {
       for (const Accumulator& accumulator : accumulators) {
-        accumulator.take_in(values_.value(accumulator.element(), position_), writer_);
+        accumulator.take_in(values_.value(accumulator.element(), row_.position()), writer_);
       }
-      for (const size_t output : passes_.outputs[pass]) values_.store(output, position_);
+      for (const size_t output : passes_.outputs[pass]) values_.store(output, row_.position());
     });
     for (const Accumulator& accumulator : accumulators)
-      accumulator.finish(team_, row_, values_, writer_);
+      accumulator.finish(team_, row_.row(), values_, writer_);
   }
 
   const Function& function_;
-  const AxisSplit& split_;
   const Team& team_;
+  std::vector<NodeId> columns_;
   Passes passes_;
-  Schedule schedule_;
   FunctionWriter& writer_;
   ValueWriter values_;
-  Dim row_;
-  Dim position_;
-  std::vector<Scope*> earlier_;
+  RowPasses row_;
 };
 
-}  // namespace
-
-std::optional<Schedule> schedule_reduction(const ScheduleRequest& request) {
-  const std::optional<AxisSplit> split = common_split(request.function);
-  if (!split) return std::nullopt;
-  std::vector<size_t> outputs(request.function.outputs.size());
-  std::iota(outputs.begin(), outputs.end(), 0);
-  const int lanes = std::min(request.lanes, natural_lanes(request.function, outputs));
-
+/// Writes the first team that works, from vectors in registers down to single streamed elements.
+std::pair<Team, FunctionWriter> write_with_best_team(
+    const ScheduleRequest& request, const ReductionPart& part,
+    const std::function<std::optional<Team>(int lanes, bool resident)>& team_for) {
+  const int lanes = std::min(request.lanes, natural_lanes(request.function, part.outputs));
   const bool gains_from_registers =
-      request.resident && plan_passes(request.function, *split, false).count() > 1;
+      request.resident && plan_passes(request.function, part, false).count() > 1;
   for (const int tried_lanes : {lanes, 1}) {
     for (const bool resident : {true, false}) {
       if (resident && !gains_from_registers) continue;
-      const std::optional<Team> team =
-          choose_team(*split, tried_lanes, request.block_size, resident);
+      const std::optional<Team> team = team_for(tried_lanes, resident);
       if (!team) continue;
-      if (auto schedule = ReductionSchedule(request, *split, *team).run()) return schedule;
+      FunctionWriter writer(request.index_bits);
+      Expr block = ir::block_index();
+      if (team->turns > 1) block = block * team->turns + writer.open_loop("turn", team->turns, 1);
+      if (PartWriter(request.function, part, *team, block, writer).run()) {
+        return {*team, std::move(writer)};
+      }
     }
   }
   throw InternalError("a row can always be streamed one element at a time");
+}
+
+/// A norm's scale and bias are as many loads as its row. A team that takes several rows keeps them
+/// in registers, where there are rows to spare.
+int turns_for(const ScheduleRequest& request, const ReductionPart& part, const Team& team) {
+  constexpr int turns = 4;
+  const Function& function = request.function;
+  const Dim teams = team.teams_per_block * turns;
+  // With two passes of totals, each one's barrier also frees the other's shared memory.
+  const bool suits =
+      team.along_x && !team.is_peeled && team.resident_pieces > 0 &&
+      team.resident_pieces * team.lanes <= 16 && team.most_threads <= 256 && teams.is_constant() &&
+      team.team_count.is_constant() && team.piece_count == team.size * team.resident_pieces &&
+      exact_quotient(team.team_count, teams) &&
+      provably_at_least(team.team_count, teams * 3 * request.target.multiprocessors) &&
+      column_vectors(function, part).size() == 2 && plan_passes(function, part, false).count() > 2;
+  return suits ? turns : 1;
+}
+
+/// Narrower teams have fewer totals to exchange, and 512 threads on a multiprocessor keep enough
+/// loads in flight. But more rows would then be under way at once, and one that is read twice could
+/// leave the cache meanwhile.
+void narrow_if_streamed(const ScheduleRequest& request, const ReductionPart& part, Team& team) {
+  if (team.resident_pieces > 0 || !team.along_x || team.size != GpuTarget::max_threads_per_block ||
+      !team.team_count.is_constant())
+    return;
+  const int64_t rows = team.team_count.constant();
+  const int64_t multiprocessors = request.target.multiprocessors;
+  const bool is_read_once = plan_passes(request.function, part, true).count() == 1;
+  if (rows < multiprocessors || (!is_read_once && rows > 2 * multiprocessors)) return;
+  team.size = team.most_threads = rows > 2 * multiprocessors ? 256 : 512;
+}
+
+/// A peeled row's vectors are not aligned in the scale and bias, whose every load would touch all
+/// the sectors of four.
+bool gains_from_sharing_columns(const ScheduleRequest& request, const ReductionPart& part,
+                                const Team& team) {
+  constexpr int64_t most_bytes = GpuTarget::max_static_shared_bytes / 2;
+  if (!team.is_peeled || team.resident_pieces == 0 || !team.teams_per_block.is_constant() ||
+      !part.split.row_length().is_constant() ||
+      !provably_at_least(team.team_count, request.target.multiprocessors))
+    return false;
+  int64_t bytes = 0;
+  for (const NodeId id : column_vectors(request.function, part))
+    bytes += part.split.row_length().constant() * dtype_size(request.function.nodes[id].dtype);
+  return bytes > 0 && bytes <= most_bytes;
+}
+
+}  // namespace
+
+Schedule schedule_reduction(const ScheduleRequest& request, const AxisSplit& split) {
+  ReductionPart whole{split, std::vector<size_t>(request.function.outputs.size())};
+  std::iota(whole.outputs.begin(), whole.outputs.end(), 0);
+  auto [team, writer] = write_with_best_team(request, whole, [&](int lanes, bool resident) {
+    std::optional<Team> chosen = choose_team(split, lanes, request, resident);
+    if (!chosen) return chosen;
+    narrow_if_streamed(request, whole, *chosen);
+    chosen->turns = turns_for(request, whole, *chosen);
+    chosen->shares_columns = gains_from_sharing_columns(request, whole, *chosen);
+    return chosen;
+  });
+
+  Schedule schedule{team.along_x ? "row_reduction" : "column_reduction",
+                    std::move(writer),
+                    team.block_count(),
+                    {team.size, team.teams_per_block},
+                    team.most_threads};
+  if (!team.along_x) std::swap(schedule.threads[0], schedule.threads[1]);
+  schedule.wants_alignment = true;
+  if (team.resident_pieces > 0 && !team.piece_count.is_constant()) {
+    schedule.conditions.push_back(
+        {Constraint::Kind::at_least, team.resident_pieces * team.most_threads, team.piece_count});
+  }
+  return schedule;
+}
+
+std::optional<Schedule> schedule_reductions_side_by_side(const ScheduleRequest& request) {
+  const std::vector<ReductionPart> parts = find_reduction_parts(request.function);
+  if (parts.empty()) return std::nullopt;
+  Schedule schedule{"row_reduction",
+                    FunctionWriter(request.index_bits),
+                    0,
+                    {request.block_size, 1},
+                    request.block_size};
+  FunctionWriter& writer = schedule.writer;
+  for (const ReductionPart& part : parts) {
+    const auto team_for = [&](int lanes, bool resident) {
+      const std::optional<Team> streamed = choose_team(part.split, lanes, request, false);
+      return streamed ? as_whole_block(*streamed, request.block_size, resident) : std::nullopt;
+    };
+    const Team team = write_with_best_team(request, part, team_for).first;
+    const Expr first = writer.index(schedule.blocks);
+    schedule.blocks = schedule.blocks + team.team_count;
+    writer.open(ir::If{ir::block_index() < writer.index(schedule.blocks), &part != &parts.front()});
+    PartWriter(request.function, part, team, ir::block_index() - first, writer).run();
+    writer.close();
+  }
+  return schedule;
 }
 
 }  // namespace graphc

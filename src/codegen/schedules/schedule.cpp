@@ -52,7 +52,7 @@ int natural_lanes(const Function& function, const std::vector<size_t>& outputs) 
     if (8 * estimated_bytes(*operand) >= largest)
       widest = std::max(widest, dtype_size(operand->dtype));
   }
-  return target::widest_access_bytes / widest;
+  return GpuTarget::widest_access_bytes / widest;
 }
 
 }  // namespace graphc

@@ -1,35 +1,31 @@
 #include "codegen/schedules/team.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "codegen/scalar_code.h"
-#include "graph/identity.h"
 #include "kernel/target.h"
 
 namespace graphc {
 namespace {
 
-constexpr int warp = target::warp_size;
+constexpr int warp = GpuTarget::warp_size;
 /// Enough loads in flight for each thread, at a register count that leaves occupancy high.
 constexpr int elements_per_thread = 16;
 constexpr int most_elements_per_thread = 32;
 /// A thread reduces a column this short alone.
 constexpr int64_t longest_solo_column = 16;
 constexpr int most_threads_for_unknown_rows = 512;
+constexpr int64_t fewest_shared_elements = 32768;
+constexpr int64_t shortest_peeled_row = 128;
+/// Where rows are few, a team widens up to this, until a multiprocessor has four such.
+constexpr int widened_team = 256;
 
 /// A team this wide reads whole 128-byte lines. Rows that do not start on a sector waste part of
 /// one at both ends of each request, so they get a whole warp.
 int narrowest_team(const Team& team) {
   const bool is_ragged =
       team.piece_count.is_constant() && team.piece_count.constant() * team.lanes % 8 != 0;
-  return is_ragged ? warp : std::max(8, warp / team.lanes);
-}
-
-int widest_dividing(const Dim& extent, int lanes) {
-  while (!exact_quotient(extent, lanes)) lanes /= 2;
-  return lanes;
+  return is_ragged || team.is_peeled ? warp : std::max(8, warp / team.lanes);
 }
 
 /// A power of two up to a warp, and whole warps from there.
@@ -41,29 +37,61 @@ Dim team_size_for(const Team& team, int pieces_each) {
   }
   const Dim threads = max(wanted, min(pieces, narrowest_team(team)));
   return min(min(next_power_of_two(threads), ceil_div(max(threads, 1), warp) * warp),
-             target::max_threads_per_block);
+             GpuTarget::max_threads_per_block);
 }
 
-std::optional<Team> team_along_rows(Team team, int block_size, bool resident) {
-  const bool is_known = team.piece_count.is_constant();
-  // A team of unknown size costs more to set up and to total, so each thread takes more elements.
-  const int elements_each = is_known ? elements_per_thread : most_elements_per_thread;
-  const int pieces_each = std::min(elements_each / team.lanes, 8);
-  team.size = team_size_for(team, pieces_each);
-  team.teams_per_block = max(floor_div(block_size, team.size), 1);
-  team.most_threads = is_known ? static_cast<int>((team.size * team.teams_per_block).constant())
-                               : most_threads_for_unknown_rows;
-  if (!resident) return team;
+bool gains_from_widening(const Team& team, const GpuTarget& target) {
+  if (!team.piece_count.is_constant() || !team.team_count.is_constant()) return false;
+  const int64_t size = team.size.constant();
+  return 2 * team.piece_count.constant() >= widened_team && size < widened_team &&
+         team.team_count.constant() * size < int64_t{4} * widened_team * target.multiprocessors;
+}
 
-  const int64_t pieces = is_known ? ceil_div(team.piece_count, team.size).constant() : pieces_each;
+std::optional<Team> with_resident_pieces(Team team, int64_t pieces) {
   if (pieces > most_elements_per_thread / team.lanes) return std::nullopt;
   team.resident_pieces = static_cast<int>(std::max<int64_t>(pieces, 1));
   return team;
 }
 
+/// Whether shared memory suffices shows only once the kernel is written.
+std::optional<Team> with_overflow_in_shared(Team team, int64_t pieces) {
+  const int in_registers = most_elements_per_thread / team.lanes;
+  if (pieces <= in_registers) return with_resident_pieces(team, pieces);
+  if (pieces > int64_t{2} * in_registers) return std::nullopt;
+  team.resident_pieces = static_cast<int>(pieces);
+  team.shared_pieces = team.resident_pieces - in_registers;
+  return team;
+}
+
+std::optional<Team> team_along_rows(Team team, const ScheduleRequest& request, bool resident) {
+  const int block_size = request.block_size;
+  const bool is_known = team.piece_count.is_constant();
+  // A team of unknown size costs more to set up and to total, so each thread takes more elements.
+  const int elements_each = is_known ? elements_per_thread : most_elements_per_thread;
+  int pieces_each = std::min(elements_each / team.lanes, 8);
+  team.size = team_size_for(team, pieces_each);
+  while (pieces_each > 1 && gains_from_widening(team, request.target)) {
+    pieces_each /= 2;
+    team.size = team_size_for(team, pieces_each);
+  }
+  team.teams_per_block = max(floor_div(block_size, team.size), 1);
+  team.most_threads = is_known ? static_cast<int>((team.size * team.teams_per_block).constant())
+                               : most_threads_for_unknown_rows;
+  if (is_known && !team.team_count.is_constant() && team.size.constant() >= warp) {
+    const Dim each = floor_div(team.team_count, request.target.multiprocessors);
+    team.teams_per_block = max(min(each, team.teams_per_block), 1);
+  }
+  if (!resident) return team;
+  if (!is_known) return with_resident_pieces(team, pieces_each);
+  const int64_t pieces = ceil_div(team.piece_count, team.size).constant();
+  return team.size == GpuTarget::max_threads_per_block ? with_overflow_in_shared(team, pieces)
+                                                       : with_resident_pieces(team, pieces);
+}
+
 /// A warp's width, or less where that gives the blocks to fill the GPU and still reads whole
 /// sectors.
-int64_t teams_side_by_side(const Team& team, int block_size) {
+int64_t teams_side_by_side(const Team& team, const ScheduleRequest& request) {
+  const int block_size = request.block_size;
   const bool is_known = team.piece_count.is_constant();
   if (is_known && team.piece_count.constant() <= longest_solo_column) return block_size;
   if (!team.team_count.is_constant()) return warp;
@@ -73,16 +101,22 @@ int64_t teams_side_by_side(const Team& team, int block_size) {
   const auto members_have_work = [&] {
     return !is_known || team.piece_count.constant() >= 4 * block_size / teams;
   };
-  while (count / teams < target::multiprocessors && teams * team.lanes >= 16 && teams > 2 &&
+  while (count / teams < request.target.multiprocessors && teams * team.lanes >= 16 && teams > 2 &&
          members_have_work()) {
+    teams /= 2;
+  }
+  // Half a sector each, where that still leaves most of the GPU idle and there is work to share.
+  if (is_known && 4 * count / teams <= request.target.multiprocessors && teams * team.lanes >= 8 &&
+      teams > 1 && team.piece_count.constant() * count * team.lanes >= fewest_shared_elements) {
     teams /= 2;
   }
   return teams;
 }
 
-std::optional<Team> team_along_columns(Team team, int block_size, bool resident) {
+std::optional<Team> team_along_columns(Team team, const ScheduleRequest& request, bool resident) {
+  const int block_size = request.block_size;
   const bool is_known = team.piece_count.is_constant();
-  team.teams_per_block = teams_side_by_side(team, block_size);
+  team.teams_per_block = teams_side_by_side(team, request);
   team.size = floor_div(block_size, team.teams_per_block);
   team.most_threads = block_size;
   if (!resident) return team;
@@ -96,9 +130,9 @@ std::optional<Team> team_along_columns(Team team, int block_size, bool resident)
 
 class TotalWriter {
 public:
-  TotalWriter(const Team& team, const std::string& name, Prim combiner, DType dtype,
+  TotalWriter(const Team& team, const Expr& total, Prim combiner, DType dtype,
               FunctionWriter& writer)
-      : team_(team), name_(name), combiner_(combiner), dtype_(dtype), writer_(writer) {}
+      : team_(team), total_(total), combiner_(combiner), dtype_(dtype), writer_(writer) {}
 
   void along_x() {
     if (!team_.size.is_constant()) {
@@ -111,87 +145,97 @@ public:
 
     // Every group of `width` threads fetches all the warps' totals, so each ends with the whole.
     const auto width = static_cast<int>(next_power_of_two(size / warp).constant());
-    writer_.open("");
-    const std::string totals = share_warp_totals();
-    writer_.add(
-        fmt::format("{0} = threadIdx.x % {1} < warps ? {2}[first + threadIdx.x % {1}] : {3};",
-                    name_, width, totals, constant_code(dtype_, identity_bits(combiner_, dtype_))));
+    writer_.open_braces();
+    const WarpTotals totals = share_warp_totals();
+    const Expr other = ir::thread_index() % width;
+    writer_.assign(
+        total_, select(other < totals.count, totals.of(other), identity_code(combiner_, dtype_)));
     shuffle(width);
     writer_.close();
   }
 
   void along_y() {
     if (team_.size == 1) return;
-    const int64_t teams = team_.teams_per_block.constant();
-    const int64_t members_in_warp = warp / teams;
-    const int64_t warps = team_.size.constant() / members_in_warp;
+    const auto teams = static_cast<int>(team_.teams_per_block.constant());
+    const int members_in_warp = warp / teams;
+    const int warps = static_cast<int>(team_.size.constant()) / members_in_warp;
     const int lanes = team_.lanes;
-    // One array serves every reduction of this type, so each first waits for the one before.
-    const std::string totals = fmt::format("totals_{}", dtype_name(dtype_));
-    if (writer_.unique_name(totals) == totals) {
-      writer_.declare_shared(
-          fmt::format("{} {}[{}][{}][{}]", shared_type(), totals, lanes, warps, teams),
-          static_cast<int>(lanes * warps * teams) * shared_size());
-    } else {
-      writer_.add("__syncthreads();");
-    }
-    const std::string own = lanes > 1 ? name_ + "[l]" : name_;
-    const auto cell = [&](const std::string& of_warp) {
-      return fmt::format("{}[{}][{}][threadIdx.x]", totals, lanes > 1 ? "l" : "0", of_warp);
+    const Expr totals = column_totals({lanes, warps, teams});
+    const auto cell = [&](const Expr& of_warp) {
+      return totals[lanes > 1 ? ir::lane_index() : 0][of_warp][ir::thread_index()];
     };
-    writer_.open("", lanes);
+    const Expr member = ir::thread_index('y');
+    writer_.open_braces(lanes);
     if (members_in_warp > 1) {
-      writer_.open_in_lane(fmt::format(
-          "#pragma unroll\nfor (int distance = 16; distance >= {}; distance /= 2)", teams));
-      combine(own, fmt::format("__shfl_xor_sync(~0u, {}, distance)", own));
+      const Expr distance = writer_.new_name("distance", ir::Type::i32);
+      writer_.open_in_lane(
+          ir::For{distance, 16, distance >= teams, distance / 2, ir::For::unroll_all});
+      exchange(distance);
       writer_.close();
     }
-    writer_.add(fmt::format("if (threadIdx.y % {} == 0) {} = {};", members_in_warp,
-                            cell(fmt::format("threadIdx.y / {}", members_in_warp)), own),
-                Code::Level::lane);
+    writer_.open_in_lane(ir::If{equal(member % members_in_warp, 0)});
+    writer_.assign(cell(member / members_in_warp), total_);
     writer_.close();
-    writer_.add("__syncthreads();");
-    writer_.open("", lanes);
-    writer_.add(fmt::format("{} = {};", own, cell("0")), Code::Level::lane);
-    writer_.open_in_lane(
-        fmt::format("for (int other_warp = 1; other_warp < {}; ++other_warp)", warps));
-    combine(own, cell("other_warp"));
+    writer_.close();
+    writer_.barrier();
+    writer_.open_braces(lanes);
+    writer_.assign(total_, cell(0));
+    const Expr other = writer_.new_name("other_warp", ir::Type::i32);
+    writer_.open_in_lane(ir::For{other, 1, other < warps, other + 1});
+    combine(cell(other));
     writer_.close();
     writer_.close();
   }
 
 private:
-  const char* shared_type() const { return dtype_size(dtype_) < 4 ? "int" : register_type(dtype_); }
-  int shared_size() const { return std::max(4, dtype_size(dtype_)); }
+  struct WarpTotals {
+    Expr array, first, count;
+    Expr of(const Expr& team_warp) const { return array[first + team_warp]; }
+  };
 
-  void combine(const std::string& own, const std::string& other) {
-    writer_.add(fmt::format("const {} other = {};", register_type(dtype_), other));
-    writer_.add(fmt::format("{} = {};", own, arithmetic_code(combiner_, dtype_, {own, "other"})));
+  ir::Type shared_type() const {
+    return dtype_size(dtype_) < 4 ? ir::Type::i32 : register_type(dtype_);
   }
 
-  void exchange(const std::string& header, const std::string& distance) {
-    writer_.open(header);
-    combine(name_, fmt::format("__shfl_xor_sync(~0u, {}, {})", name_, distance));
+  /// One array serves every reduction of this type, so each first waits for the one before.
+  Expr column_totals(const std::vector<int>& extents) {
+    for (const ir::SharedArray& array : writer_.shared_arrays()) {
+      if (array.variable->type != shared_type() || array.extents != extents) continue;
+      writer_.barrier();
+      return array.variable;
+    }
+    return writer_.declare_shared("totals", shared_type(), extents);
+  }
+
+  void combine(const Expr& value) {
+    const Expr other = writer_.define("other", register_type(dtype_), value);
+    writer_.assign(total_, arithmetic_code(combiner_, dtype_, {total_, other}));
+  }
+
+  void exchange(const Expr& distance) {
+    combine(shuffled(ir::Intrinsic::shuffle_xor, total_, distance));
+  }
+
+  void exchange_down_from(const Expr& first_distance, int unroll) {
+    const Expr distance = writer_.new_name("distance", first_distance->type);
+    writer_.open(ir::For{distance, first_distance, distance > 0, distance / 2, unroll});
+    exchange(distance);
     writer_.close();
   }
 
   /// Over groups of `width` threads.
   void shuffle(int width) {
-    if (width == 1) return;
-    exchange(fmt::format("#pragma unroll\nfor (int distance = {}; distance > 0; distance /= 2)",
-                         width / 2),
-             "distance");
+    if (width > 1) exchange_down_from(width / 2, ir::For::unroll_all);
   }
 
-  /// Returns the array, in which the team's totals start at `first`.
-  std::string share_warp_totals() {
-    std::string totals = writer_.unique_name(name_ + "_of_warp");
-    writer_.declare_shared(fmt::format("{} {}[32]", shared_type(), totals), 32 * shared_size());
-    writer_.add(fmt::format("const unsigned warps = {} / 32, first = threadIdx.y * warps;",
-                            team_.size_code()));
-    writer_.add(fmt::format("if (threadIdx.x % 32 == 0) {}[first + threadIdx.x / 32] = {};", totals,
-                            name_));
-    writer_.add("__syncthreads();");
+  WarpTotals share_warp_totals() {
+    const Expr array = writer_.declare_shared("warp_totals", shared_type(), {warp});
+    const Expr count = writer_.define("warps", ir::Type::u32, team_.size_code() / warp);
+    WarpTotals totals{array, writer_.define("first", ir::thread_index('y') * count), count};
+    writer_.open_if(equal(ir::thread_index() % warp, 0));
+    writer_.assign(totals.of(ir::thread_index() / warp), total_);
+    writer_.close();
+    writer_.barrier();
     return totals;
   }
 
@@ -199,18 +243,19 @@ private:
   void along_x_of_unknown_size() {
     shuffle(narrowest_team(team_));
     for (int distance = narrowest_team(team_); distance < warp; distance *= 2) {
-      exchange(fmt::format("if (blockDim.x > {})", distance), std::to_string(distance));
+      writer_.open_if(ir::block_extent() > distance);
+      exchange(distance);
+      writer_.close();
     }
-    writer_.open("if (blockDim.x > 32)");
-    const std::string totals = share_warp_totals();
-    writer_.add(fmt::format("{} = {}[first + (threadIdx.x & (warps - 1))];", name_, totals));
-    exchange("#pragma unroll 1\nfor (unsigned distance = warps / 2; distance > 0; distance /= 2)",
-             "distance");
+    writer_.open_if(ir::block_extent() > warp);
+    const WarpTotals totals = share_warp_totals();
+    writer_.assign(total_, totals.of(ir::thread_index() & (totals.count - 1)));
+    exchange_down_from(totals.count / 2, 1);
     writer_.close();
   }
 
   const Team& team_;
-  const std::string& name_;
+  const Expr& total_;
   Prim combiner_;
   DType dtype_;
   FunctionWriter& writer_;
@@ -218,31 +263,47 @@ private:
 
 }  // namespace
 
-std::string Team::size_code() const {
-  return size.is_constant() ? std::to_string(size.constant()) : "blockDim.x";
+Expr Team::size_code() const {
+  return size.is_constant() ? Expr(static_cast<int>(size.constant())) : ir::block_extent();
+}
+
+Dim Team::block_count() const {
+  return ceil_div(team_count, teams_in_round()) * (shares_columns ? lanes : 1);
 }
 
 int Team::register_budget() const {
-  return std::min(target::registers_per_block / most_threads, 192) / 2;
+  return std::min(GpuTarget::registers_per_block / most_threads, 192) / 2;
 }
 
-std::optional<Team> choose_team(const AxisSplit& split, int lanes, int block_size, bool resident) {
+std::optional<Team> choose_team(const AxisSplit& split, int lanes, const ScheduleRequest& request,
+                                bool resident) {
   Team team{split.runs.empty() || split.reduces_innermost()};
   team.lanes =
-      split.runs.empty() ? 1 : widest_dividing(split.runs.back().extent, std::min(lanes, 8));
+      split.runs.empty() ? 1 : widest_divisor(split.runs.back().extent, std::min(lanes, 8));
+  team.is_peeled = split.reduces_innermost() && split.runs.size() <= 2 &&
+                   team.lanes < std::min(lanes, 8) &&
+                   !provably_at_least(shortest_peeled_row - 1, split.row_length());
+  if (team.is_peeled) team.lanes = std::min(lanes, 8);
   team.team_count = floor_div(split.row_count(), team.accumulator_lanes());
   team.piece_count = floor_div(split.row_length(), team.along_x ? team.lanes : 1);
-  return team.along_x ? team_along_rows(team, block_size, resident)
-                      : team_along_columns(team, block_size, resident);
+  return team.along_x ? team_along_rows(team, request, resident)
+                      : team_along_columns(team, request, resident);
 }
 
-void write_team_total(const Team& team, const std::string& name, Prim combiner, DType dtype,
+std::optional<Team> as_whole_block(Team team, int block_size, bool resident) {
+  team.size = team.most_threads = block_size;
+  team.teams_per_block = 1;
+  if (!resident) return team;
+  return with_resident_pieces(team, ceil_div(team.piece_count, block_size).constant());
+}
+
+void write_team_total(const Team& team, const Expr& total, Prim combiner, DType dtype,
                       FunctionWriter& writer) {
-  TotalWriter total(team, name, combiner, dtype, writer);
+  TotalWriter totals(team, total, combiner, dtype, writer);
   if (team.along_x) {
-    total.along_x();
+    totals.along_x();
   } else {
-    total.along_y();
+    totals.along_y();
   }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "codegen/products/tile_layout.h"
 #include "codegen/scalar_code.h"
 #include "codegen/value_writer.h"
 #include "kernel/target.h"
@@ -12,9 +13,12 @@
 namespace graphc {
 namespace {
 
-constexpr int tile_size = target::warp_size;
+constexpr int tile_size = GpuTarget::warp_size;
 /// With a shorter side, most of a tile would idle, and the cache does as well.
 constexpr int64_t shortest_side = 8;
+/// With the tile's extra column, a warp's vectors of this length still fall in distinct banks.
+constexpr int most_lanes = 4;
+constexpr int most_squares = 4;
 
 /// Narrow values take a whole bank each. The extra column keeps a column's elements in distinct
 /// banks.
@@ -48,19 +52,20 @@ std::optional<Tiling> tiling_of(const Node& transpose, const Shape& source) {
 }  // namespace
 
 Dim Tiling::block_count() const {
-  return outer * ceil_div(across, tile_size) * middle * ceil_div(along, tile_size);
+  return outer * ceil_div(across, tile_size) * middle * ceil_div(along, tile_size * squares);
 }
 
 std::optional<Tiling> find_tiling(const Function& function, const std::vector<size_t>& outputs,
-                                  int shared_bytes_left) {
+                                  int shared_bytes_left, const GpuTarget& target) {
   std::vector<NodeId> roots;
   for (const size_t output : outputs) roots.push_back(function.outputs[output]);
   const Dim elements = element_count(function.nodes[roots[0]].shape);
 
   std::optional<Tiling> chosen;
+  int bytes = 0;
   for (const NodeId id : nodes_read_in_place(function, roots)) {
     const Node& node = function.nodes[id];
-    if (node.prim != Prim::transpose || tile_bytes(node.dtype) > shared_bytes_left ||
+    if (node.prim != Prim::transpose || bytes + tile_bytes(node.dtype) > shared_bytes_left ||
         element_count(node.shape) != elements) {
       continue;
     }
@@ -69,16 +74,23 @@ std::optional<Tiling> find_tiling(const Function& function, const std::vector<si
     if (tiling && tiling->across == chosen->across && tiling->middle == chosen->middle &&
         tiling->along == chosen->along) {
       chosen->transposes.push_back(id);
-      shared_bytes_left -= tile_bytes(node.dtype);
+      bytes += tile_bytes(node.dtype);
     }
   }
+  // A longer tile shares the work of finding it among more elements, where blocks are plenty.
+  while (chosen && chosen->squares < most_squares &&
+         2 * chosen->squares * bytes <= shared_bytes_left &&
+         exact_quotient(chosen->along, 2 * chosen->squares * tile_size) &&
+         provably_at_least(chosen->block_count(), 16 * target.multiprocessors))
+    chosen->squares *= 2;
   return chosen;
 }
 
 void write_tiles(const ScheduleRequest& request, const Tiling& tiling,
                  const std::vector<size_t>& outputs, const Dim& block, FunctionWriter& writer) {
+  const int length = tile_size * tiling.squares;
   const Shape grid = {tiling.outer, ceil_div(tiling.across, tile_size), tiling.middle,
-                      ceil_div(tiling.along, tile_size)};
+                      ceil_div(tiling.along, length)};
   // Each count is a parameter of its own, since an index may be divided only by a plain product.
   std::array<Dim, 4> tile;
   Dim rest = block;
@@ -89,47 +101,62 @@ void write_tiles(const ScheduleRequest& request, const Tiling& tiling,
     rest = floor_div(rest, grid[axis]);
   }
 
-  // Runs `body` for the thread's elements, with a warp's threads going across or along.
-  const auto sweep = [&](bool warp_goes_across, const std::function<void(const Dim&)>& body) {
-    const std::string fast = fmt::format("threadIdx.x % {}", tile_size);
-    const std::string slow = fmt::format("threadIdx.x / {} + line", tile_size);
-    writer.open(fmt::format("#pragma unroll\nfor (unsigned line = 0; line < {}; line += {})",
-                            tile_size, request.block_size / tile_size));
-    writer.add(fmt::format("const unsigned a = {}, b = {};", warp_goes_across ? fast : slow,
-                           warp_goes_across ? slow : fast));
-    const Code across = writer.define("across", writer.index_type(),
-                                      {writer.index(tile[1] * tile_size).text + " + a"});
-    const Code along = writer.define("along", writer.index_type(),
-                                     {writer.index(tile[3] * tile_size).text + " + b"});
-    const std::string across_end = writer.index(tiling.across).text;
-    writer.open(fmt::format("if ({} < {} && {} < {})", across.text, across_end, along.text,
-                            writer.index(tiling.along).text));
-    const Dim row = tile[0] * tiling.across + writer.variable(across, tiling.across);
-    body((row * tiling.middle + tile[2]) * tiling.along + writer.variable(along, tiling.along));
-    writer.close();
-    writer.close();
+  // Runs `body` for the thread's elements, with a warp's threads going across or along. It gets the
+  // position, and the two indices within the tile.
+  using Body = std::function<void(const Dim&, const Expr&, const Expr&)>;
+  const bool has_wide_values = std::ranges::any_of(tiling.transposes, [&](NodeId id) {
+    return dtype_size(request.function.nodes[id].dtype) > 4;
+  });
+  const auto sweep = [&](bool warp_goes_across, const Body& body) {
+    const int lanes = widest_divisor(
+        warp_goes_across ? tiling.across : tiling.along,
+        has_wide_values ? 1
+                        : std::clamp(tile_size * tile_size / request.block_size, 1, most_lanes));
+    const int vectors = tile_size / lanes;
+    const int lines = request.block_size / vectors;
+    const Expr square = writer.open_loop("square", tiling.squares);
+    const Expr round = writer.open_loop("round", (tile_size + lines - 1) / lines);
+    const Expr fast = ir::thread_index() % vectors;
+    const Expr slow = ir::thread_index() / vectors % lines + round * lines;
+    // Gives the index in the tile too.
+    const auto on_axis = [&](bool is_fast, const Expr& first, int count, const Dim& number,
+                             const Dim& extent) {
+      const int own_lanes = is_fast ? lanes : 1;
+      const Expr within = writer.define("within", first / own_lanes + (is_fast ? fast : slow));
+      TiledIndex at =
+          index_in_tile(writer, writer.index(number), count / own_lanes,
+                        writer.variable(ir::cast(writer.index_type(), within), count / own_lanes),
+                        floor_div(extent, own_lanes));
+      at.index = at.index * own_lanes + writer.lane(own_lanes);
+      return std::pair(at, own_lanes > 1 ? within * own_lanes + ir::lane_index() : within);
+    };
+    const auto [across, a] = on_axis(warp_goes_across, 0, tile_size, tile[1], tiling.across);
+    const auto [along, b] =
+        on_axis(!warp_goes_across, square * tile_size, length, tile[3], tiling.along);
+    writer.open_if(both(across.is_inside, along.is_inside), lanes);
+    body(((tile[0] * tiling.across + across.index) * tiling.middle + tile[2]) * tiling.along +
+             along.index,
+         a, b);
+    for (int scope = 0; scope < 3; ++scope) writer.close();
   };
 
   ValueWriter values(request.function, writer);
-  std::vector<std::string> cells;
-  sweep(true, [&](const Dim& position) {
+  std::vector<Expr> tiles;
+  sweep(true, [&](const Dim& position, const Expr& a, const Expr& b) {
     for (const NodeId id : tiling.transposes) {
       const DType dtype = request.function.nodes[id].dtype;
-      const std::string name = writer.unique_name(fmt::format("staged{}", id));
-      writer.declare_shared(
-          fmt::format("{} {}[{}][{}]", dtype_size(dtype) < 4 ? "int" : register_type(dtype), name,
-                      tile_size, tile_size + 1),
-          tile_bytes(dtype));
-      cells.push_back(name + "[a][b]");
-      writer.add(fmt::format("{} = {};", cells.back(), values.value(id, position).text));
+      tiles.push_back(writer.declare_shared(
+          fmt::format("staged{}", id), dtype_size(dtype) < 4 ? ir::Type::i32 : register_type(dtype),
+          {tile_size, length + 1}));
+      writer.assign(tiles.back()[a][b], values.value(id, position));
     }
   });
-  writer.add("__syncthreads();");
-  sweep(false, [&](const Dim& position) {
-    for (size_t i = 0; i < cells.size(); ++i) {
+  writer.barrier();
+  sweep(false, [&](const Dim& position, const Expr& a, const Expr& b) {
+    for (size_t i = 0; i < tiles.size(); ++i) {
       const NodeId id = tiling.transposes[i];
       writer.scope().known[{id, position}] = writer.define(
-          fmt::format("v{}", id), register_type(request.function.nodes[id].dtype), {cells[i]});
+          fmt::format("v{}", id), register_type(request.function.nodes[id].dtype), tiles[i][a][b]);
     }
     for (const size_t output : outputs) values.store(output, position);
   });

@@ -4,6 +4,7 @@
 #include "driver/caching/kernel_entry.h"
 #include "driver/caching/miss_explanation.h"
 #include "driver/caching/program_entry.h"
+#include "planner/plan_functions.h"
 #include "support/error.h"
 
 namespace graphc {
@@ -15,12 +16,20 @@ std::unique_ptr<cache::Cache> open_cache(const CacheOptions& options, const Warn
   return nullptr;
 }
 
-std::vector<KernelRequest> requests_for(const Plan& plan, CodegenOptions options) {
+std::vector<Key> keys_of(const Plan& plan) {
+  std::vector<Key> keys;
+  for (const PlanGroup& group : plan.groups) keys.push_back(key_of(group));
+  return keys;
+}
+
+std::vector<KernelRequest> requests_for(const Plan& plan, const std::vector<Key>& keys,
+                                        CodegenOptions options, const Tuning& tuning) {
   std::vector<KernelRequest> requests;
-  for (const PlanGroup& group : plan.groups) {
+  for (size_t group = 0; group < keys.size(); ++group) {
     for (const std::string& arch : plan.architectures) {
       options.arch = arch;
-      requests.push_back({&group.key, options, group.uses});
+      options.config = tuning.config_of(keys[group].digest, arch);
+      requests.push_back({&keys[group], options, plan.groups[group].uses});
     }
   }
   return requests;
@@ -66,8 +75,10 @@ std::optional<CachedProgram> CompileCache::find_program(const ProgramIdentity& i
 }
 
 KernelReport CompileCache::compile_kernels(Plan& plan, const CodegenOptions& options, int jobs,
-                                           const CompileProgress& progress) {
-  KernelBatch batch = parts_->compiler.compile(requests_for(plan, options), jobs, progress);
+                                           const CompileProgress& progress, const Tuning& tuning) {
+  const std::vector<Key> keys = keys_of(plan);
+  KernelBatch batch =
+      parts_->compiler.compile(requests_for(plan, keys, options, tuning), jobs, progress);
   attach_kernels(plan, std::move(batch.kernels));
   return batch.report;
 }
@@ -83,9 +94,11 @@ void CompileCache::save_program(const ProgramIdentity& identity, const ProgramRe
 }
 
 std::vector<ExplainedMiss> CompileCache::explain_misses(const Plan& plan,
-                                                        const CodegenOptions& options) {
+                                                        const CodegenOptions& options,
+                                                        const Tuning& tuning) {
   std::vector<ExplainedMiss> misses;
-  const std::vector<KernelRequest> requests = requests_for(plan, options);
+  const std::vector<Key> keys = keys_of(plan);
+  const std::vector<KernelRequest> requests = requests_for(plan, keys, options, tuning);
   for (auto& [index, miss] : find_misses(requests, parts_->toolchain, parts_->cache.get())) {
     miss.group = static_cast<int>(index / plan.architectures.size());
     misses.push_back(std::move(miss));
@@ -101,6 +114,11 @@ void attach_kernels(Plan& plan, std::vector<CompiledKernel> kernels) {
   for (PlanGroup& group : plan.groups) {
     group.kernels.assign(next, next + count);
     next += count;
+    for (const CompiledKernel& kernel : group.kernels) {
+      for (const Variant& variant : kernel.variants) {
+        if (variant.dynamic_shared_bytes > 0) plan.version = 2;
+      }
+    }
   }
 }
 

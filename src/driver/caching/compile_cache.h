@@ -8,6 +8,7 @@
 
 #include "cache/cache_options.h"
 #include "driver/caching/kernel_report.h"
+#include "driver/tuning.h"
 #include "plan/plan.h"
 
 namespace graphc {
@@ -48,14 +49,15 @@ public:
   /// Fills in each group's kernels, for `plan.architectures`; `options.arch` is ignored.
   /// `jobs` 0 means the usable cores. Throws CheckFailure for a miss under `require_cached`.
   KernelReport compile_kernels(Plan& plan, const CodegenOptions& options, int jobs,
-                               const CompileProgress& progress = {});
+                               const CompileProgress& progress = {}, const Tuning& tuning = {});
 
   /// It becomes the last compiled program.
   void save_program(const ProgramIdentity& identity, const ProgramRecord& record,
                     const KernelReport& report);
 
   /// Why each kernel that compile_kernels would compile is not in the cache. Compiles nothing.
-  std::vector<ExplainedMiss> explain_misses(const Plan& plan, const CodegenOptions& options);
+  std::vector<ExplainedMiss> explain_misses(const Plan& plan, const CodegenOptions& options,
+                                            const Tuning& tuning = {});
 
 private:
   struct Parts;

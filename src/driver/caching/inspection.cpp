@@ -11,7 +11,7 @@ namespace graphc {
 namespace {
 
 bool was_built_by(const KernelRecipe& recipe, Toolchain& toolchain) {
-  return recipe.graphc_build == toolchain.graphc_build() &&
+  return recipe.generator_build == toolchain.generator_build() &&
          recipe.nvrtc_build == toolchain.nvrtc_build();
 }
 
@@ -22,8 +22,9 @@ std::string compare_with_fresh(const cache::Entry& stored, Toolchain& toolchain)
 
   CompiledKernel kernel;
   try {
-    kernel = toolchain.generate(parse_key(recipe.key), recipe.options);
-    toolchain.compile(kernel, recipe.options);
+    const Key key = parse_key(recipe.key);
+    kernel = toolchain.generate(key, recipe.options);
+    toolchain.compile(kernel, key, recipe.options);
   } catch (const InputError& error) {
     return fmt::format("it cannot be compiled again: {}", error.what());
   }

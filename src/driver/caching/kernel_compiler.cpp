@@ -167,7 +167,7 @@ void KernelCompiler::generate(Job& job) {
 
 void KernelCompiler::run_nvrtc(Job& job) {
   run_stage(*job.request, job.nvrtc_seconds,
-            [&] { toolchain_.compile(job.kernel, job.request->options); });
+            [&] { toolchain_.compile(job.kernel, *job.request->key, job.request->options); });
   ++job.compilations;
 }
 

@@ -10,22 +10,26 @@
 namespace graphc {
 
 KernelRecipe make_recipe(const Key& key, const CodegenOptions& options, Toolchain& toolchain) {
-  return {key.text, options, toolchain.graphc_build(), toolchain.nvrtc_build()};
+  return {key.text, options, toolchain.generator_build(), toolchain.nvrtc_build()};
 }
 
 std::vector<std::pair<std::string, std::string>> settings_of(const KernelRecipe& recipe) {
   // This stops compiling when CodegenOptions gains a field, so none can be left out of the name.
-  const auto& [arch, fast_math, block_size] = recipe.options;
+  const auto& [arch, fast_math, block_size, config, dynamic_shared] = recipe.options;
   return {{"architecture", arch},
           {"fast_math", fast_math ? "true" : "false"},
           {"block_size", std::to_string(block_size)},
-          {"graphc", recipe.graphc_build},
+          {"config", config},
+          {"dynamic_shared", dynamic_shared ? "true" : ""},
+          {"graphc", recipe.generator_build},
           {"nvrtc", recipe.nvrtc_build}};
 }
 
 cache::EntryId entry_id(const KernelRecipe& recipe) {
   std::string text;
-  for (const auto& [name, value] : settings_of(recipe)) text += fmt::format("{} {}\n", name, value);
+  for (const auto& [name, value] : settings_of(recipe)) {
+    if (!value.empty()) text += fmt::format("{} {}\n", name, value);
+  }
   return {cache::Kind::kernel, digest_of(text + recipe.key)};
 }
 
@@ -50,7 +54,11 @@ KernelRecipe recipe_in(const cache::Entry& entry) {
   recipe.options.fast_math = entry.part("fast_math") == "true";
   const std::string_view block_size = entry.part("block_size");
   std::from_chars(block_size.begin(), block_size.end(), recipe.options.block_size);
-  recipe.graphc_build = entry.part("graphc");
+  // Entries from before there were configs have none.
+  if (entry.parts.contains("config")) recipe.options.config = entry.part("config");
+  recipe.options.dynamic_shared =
+      entry.parts.contains("dynamic_shared") && entry.part("dynamic_shared") == "true";
+  recipe.generator_build = entry.part("graphc");
   recipe.nvrtc_build = entry.part("nvrtc");
   return recipe;
 }

@@ -15,7 +15,7 @@ class Toolchain;
 struct KernelRecipe {
   std::string key;  ///< The key's text.
   CodegenOptions options;
-  std::string graphc_build;
+  std::string generator_build;
   std::string nvrtc_build;
 };
 

@@ -60,6 +60,11 @@ size_t settings_distance(const KernelRecipe& a, const KernelRecipe& b) {
   return distance;
 }
 
+/// A convolution or a pooling is mostly views, as a linear layer is, but never a change to one.
+bool has_window(const KernelRecipe& recipe) {
+  return recipe.key.find(" = window ") != std::string::npos;
+}
+
 const Candidate* find_nearest(const std::vector<Candidate>& candidates, const KernelRecipe& recipe,
                               const KeyOutline& outline) {
   const Candidate* nearest = nullptr;
@@ -68,6 +73,7 @@ const Candidate* find_nearest(const std::vector<Candidate>& candidates, const Ke
     const size_t primitives = outline.primitive_distance(candidate.outline);
     // With less than about two thirds in common, it is another group and not a changed one.
     if (primitives * 3 > outline.size() + candidate.outline.size()) continue;
+    if (has_window(candidate.recipe) != has_window(recipe)) continue;
     const bool same_key = candidate.recipe.key == recipe.key;
     const std::tuple distance(primitives, settings_distance(candidate.recipe, recipe) + !same_key,
                               candidate.still_wanted && !same_key,

@@ -65,8 +65,9 @@ CompiledKernel InstalledToolchain::generate(const Key& key, const CodegenOptions
   return generate_kernel(key, options);
 }
 
-void InstalledToolchain::compile(CompiledKernel& kernel, const CodegenOptions& options) {
-  compile_kernel(kernel, options, nvrtc());
+void InstalledToolchain::compile(CompiledKernel& kernel, const Key& key,
+                                 const CodegenOptions& options) {
+  compile_kernel(kernel, key, options, nvrtc());
 }
 
 const Nvrtc& InstalledToolchain::nvrtc() {

@@ -103,9 +103,13 @@ Bindings size_inputs(const Plan& plan, const std::map<std::string, Tensor>& give
   }
   Bindings symbols = binder.symbols();
   ShapeSolver solver(plan, symbols);
+  std::vector<std::string> names;
+  names.reserve(plan.inputs.size());
+  for (const NamedView& input : plan.inputs) names.push_back(input.name);
+  const std::vector<ShapeOverride> flags = expand_patterns(shapes, names);
   for (bool learnt = true; learnt;) {
     learnt = false;
-    for (const ShapeOverride& flag : shapes) learnt = solver.apply(flag) || learnt;
+    for (const ShapeOverride& flag : flags) learnt = solver.apply(flag) || learnt;
   }
   for (const NamedView& input : plan.inputs) {
     const auto is_known = [&](const Dim& dim) { return solver.value_of(dim).has_value(); };

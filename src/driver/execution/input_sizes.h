@@ -6,7 +6,7 @@
 
 #include "ops/lower_program.h"
 #include "plan/plan.h"
-#include "program/tensor.h"
+#include "tensor/tensor.h"
 
 namespace graphc {
 

@@ -1,84 +1,74 @@
 #include "driver/execution/profile_program.h"
 
-#include <algorithm>
+#include <map>
+#include <utility>
 
 #include "driver/execution/input_sizes.h"
+#include "driver/execution/loading.h"
 #include "plan/statistics.h"
+#include "runtime/architecture.h"
 #include "support/error.h"
-#include "support/json_writer.h"
-#include "support/text.h"
 
 namespace graphc {
 namespace {
 
 using Row = ProfileReport::Row;
 
-std::string format_time(const Row& row) {
-  if (!row.time) return "";
-  return fmt::format("{:>10.1f}{:>8.0f}{:>7.0f}%{}", row.time->seconds * 1e6,
-                     static_cast<double>(row.bytes) / row.time->seconds / 1e9,
-                     100 * row.time->copy_seconds / row.time->seconds,
-                     row.time->exceeds_cache ? ' ' : '+');
-}
-
-std::string format_row(const Row& row, size_t kind_width) {
-  const LaunchCounts& counts = row.counts;
-  return fmt::format(
-      "{:<13}{:<{}}{:>5}{:>9}{}{:>9}{:>8}{:>6.2f}{:>8.2f}{:>6.2f}{:>7.2f}{:>6.2f}{:>8.1f}{}  {}\n",
-      row.key.substr(0, 12), row.kind, kind_width, row.uses, format_bytes(row.bytes),
-      row.sizes_are_assumed ? '*' : ' ', counts.blocks, counts.threads, counts.occupancy,
-      counts.sector_efficiency, counts.wide_fraction, counts.read_passes,
-      counts.bank_conflict_factor, counts.instructions_per_element, format_time(row),
-      printable(describe_ops(row.ops, 4)));
-}
-
-void write_row(JsonWriter& json, const Row& row) {
-  const LaunchCounts& counts = row.counts;
-  json.field("key", row.key);
-  json.field("kind", row.kind);
-  json.field("variant", row.variant.function);
-  json.field("ops", row.ops);
-  json.field("uses", row.uses);
-  json.field("sizes", row.sizes);
-  json.field("sizes_assumed", row.sizes_are_assumed);
-  json.field("bytes", row.bytes);
-  json.field("blocks", counts.blocks);
-  json.field("blocks_run", counts.blocks_run);
-  json.field("threads", counts.threads);
-  json.field("registers", row.variant.registers);
-  json.field("spill_bytes", row.variant.spill_bytes);
-  json.field("shared_bytes", row.variant.shared_bytes);
-  json.field("occupancy", counts.occupancy);
-  json.field("sector_efficiency", counts.sector_efficiency);
-  json.field("wide_fraction", counts.wide_fraction);
-  json.field("read_passes", counts.read_passes);
-  json.field("bank_conflict_factor", counts.bank_conflict_factor);
-  json.field("instructions_per_element", counts.instructions_per_element);
-  json.field("integer_divisions_per_element", counts.integer_divisions_per_element);
-  if (!row.time) return;
-  json.field("seconds", row.time->seconds);
-  json.field("bytes_per_second", static_cast<double>(row.bytes) / row.time->seconds);
-  json.field("copy_seconds", row.time->copy_seconds);
-  json.field("fraction_of_copy", row.time->copy_seconds / row.time->seconds);
-  json.field("exceeds_l2", row.time->exceeds_cache);
+void note_other_steps(const Plan& plan, ProfileReport& report) {
+  for_each_step(plan.steps, [&](const Step& step) {
+    using enum Step::Kind;
+    if (!step.blocks.empty()) report.has_control_flow = true;
+    if (step.kind != kernel && step.kind != read && step.kind != check && step.blocks.empty())
+      ++report.steps_not_estimated;
+  });
 }
 
 }  // namespace
 
-ProfileReport profile_program(const std::string& model, bool every_block, const Target& target,
-                              const Options& options, BuildLog& log,
+ProfileReport::Totals ProfileReport::totals() const {
+  Totals sum;
+  for (const Row& row : rows) {
+    if (row.is_setup) continue;
+    sum.launches += row.uses;
+    sum.bytes += row.uses * row.bytes;
+    sum.estimated_seconds += row.uses * row.estimate.seconds;
+    sum.roofline_seconds += row.uses * row.estimate.roofline_seconds;
+  }
+  return sum;
+}
+
+ProfileReport profile_program(const std::string& model, const ProfileOptions& profile,
+                              const Target& target, const Options& options, BuildLog& log,
                               const std::function<void(int, int)>& on_progress) {
-  const Plan plan = load_plan(model, target, options, log);
-  const size_t architecture = choose_architecture(plan, *target.device);
+  const GpuModel& gpu = gpu_model(profile.gpu.empty() ? gpu_model_names().front() : profile.gpu);
+  const bool follows_gpu = !profile.gpu.empty() && !target.device->arch();
+  Options built = options;
+  if (follows_gpu && !options.architectures_given) built.architectures = {std::string(gpu.arch)};
+  std::optional<std::map<std::string, Tensor>> given;  // Read once, since one may be a pipe.
+  const auto input_symbols = [&](const Plan& plan) {
+    if (!given) given = read_given_inputs(plan, options.run);
+    return size_inputs(plan, *given, options.shapes);
+  };
+  const Plan plan = load_plan(model, target, built, log, [&](const Plan& guessed) {
+    const Bindings symbols = input_symbols(guessed);
+    InputSizes sizes;
+    for (const NamedView& input : guessed.inputs)
+      sizes.push_back(symbols.evaluate(input.view.shape));
+    return sizes;
+  });
+  const size_t architecture = follows_gpu
+                                  ? nearest_architecture(plan.architectures, gpu.arch).value_or(0)
+                                  : choose_architecture(plan, *target.device);
   Launcher launcher(plan, *target.device, architecture);
-  const LaunchList list = distinct_launches(plan, launcher, size_inputs(plan, {}, options.shapes));
+  const LaunchList list = distinct_launches(plan, launcher, input_symbols(plan));
   if (list.steps_left_out > 0) {
     log.warn(fmt::format("{} launches cannot happen at these sizes and are left out",
                          list.steps_left_out));
   }
 
   const PassTimer timer(log, "profile");
-  ProfileReport report{target.kind, launcher.architecture()};
+  ProfileReport report{target.kind, launcher.architecture(), std::string(gpu.name)};
+  note_other_steps(plan, report);
   for (const DistinctLaunch& launch : list.launches) {
     const int32_t group = launch.step->group;
     Row row{plan.groups[group].key.digest.hex(),
@@ -88,46 +78,16 @@ ProfileReport profile_program(const std::string& model, bool every_block, const 
             launch.sizes,
             launch.sizes_are_assumed,
             launch.uses,
-            launch.bytes(),
-            count_launch(plan, architecture, launch, every_block, options.run.seed)};
+            launch.moved_bytes,
+            count_launch(plan, architecture, launch, profile.every_block, options.run.seed)};
+    row.estimate = estimate_launch(row.counts.counted, gpu);
+    row.is_setup = launch.step->is_setup;
+    row.finishes_split = launch.step->finishes_split;
     if (target.kind == "cuda") row.time = time_launch(launcher, launch, options.run.seed);
     report.rows.push_back(std::move(row));
     on_progress(static_cast<int>(report.rows.size()), static_cast<int>(list.launches.size()));
   }
   return report;
-}
-
-std::string to_text(const ProfileReport& report, const Style& style) {
-  if (report.rows.empty()) return "The program launches no generated kernel.\n";
-  size_t kind_width = 4;
-  for (const Row& row : report.rows) kind_width = std::max(kind_width, row.kind.size());
-  const std::string times =
-      report.rows[0].time ? fmt::format("{:>10}{:>8}{:>8} ", "us", "GB/s", "of copy") : "";
-  std::string text = style.strong(
-      fmt::format("{:<13}{:<{}}{:>5}{:>9} {:>9}{:>8}{:>6}{:>8}{:>6}{:>7}{:>6}{:>8}{}  ops", "key",
-                  "kind", kind_width, "uses", "bytes", "blocks", "threads", "occ.", "sectors",
-                  "wide", "passes", "banks", "instr.", times));
-  text += "\n";
-
-  bool any_is_assumed = false;
-  bool any_is_cached = false;
-  for (const Row& row : report.rows) {
-    text += format_row(row, kind_width);
-    any_is_assumed = any_is_assumed || row.sizes_are_assumed;
-    any_is_cached = any_is_cached || (row.time && !row.time->exceeds_cache);
-  }
-  if (any_is_assumed) text += "* A size depends on the data, so a small one was assumed.\n";
-  if (any_is_cached) text += "+ Too small to time outside the L2 cache.\n";
-  return text;
-}
-
-std::string to_json(const ProfileReport& report) {
-  return write_json([&](JsonWriter& json) {
-    json.field("schema", 1);
-    json.field("device", report.device);
-    json.field("arch", report.architecture);
-    json.key("kernels").rows(report.rows, [&](const Row& row) { write_row(json, row); });
-  });
 }
 
 }  // namespace graphc

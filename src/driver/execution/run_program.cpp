@@ -4,13 +4,12 @@
 #include <filesystem>
 #include <utility>
 
-#include "driver/execution/input_sizes.h"
-#include "frontend/model_file.h"
+#include "check/full_host_code.h"
+#include "driver/execution/loading.h"
 #include "frontend/npy.h"
 #include "frontend/paths.h"
 #include "frontend/weights.h"
 #include "plan/bundle.h"
-#include "plan/statistics.h"
 #include "runtime/seeded.h"
 #include "support/error.h"
 #include "support/file.h"
@@ -21,67 +20,6 @@
 
 namespace graphc {
 namespace {
-
-std::vector<Tensor> gather_inputs(const Plan& plan, const Options& options) {
-  std::map<std::string, Tensor> given;
-  for (const auto& [name, file] : options.run.inputs) {
-    given[input_named(plan, name).name] = read_npy(file);
-  }
-  for (const NamedView& input : plan.inputs) {
-    if (options.run.random_inputs || given.contains(input.name)) continue;
-    throw InputError("input '{0}', {1}, is missing; add --input {0}=FILE.npy or --random-inputs",
-                     printable(input.name), describe_type(plan, input.view));
-  }
-
-  const Bindings sizes = size_inputs(plan, given, options.shapes);
-  std::vector<Tensor> inputs;
-  for (const NamedView& input : plan.inputs) {
-    const auto found = given.find(input.name);
-    inputs.push_back(found != given.end() ? found->second
-                                          : seeded_input(options.run.seed, input.name,
-                                                         plan.buffers[input.view.buffer].dtype,
-                                                         sizes.evaluate(input.view.shape)));
-  }
-  return inputs;
-}
-
-std::vector<WeightSpec> weight_specs(const Plan& plan) {
-  std::vector<WeightSpec> specs;
-  for (const NamedView& parameter : plan.parameters) {
-    WeightSpec spec{parameter.name, plan.buffers[parameter.view.buffer].dtype};
-    for (const Dim& dim : parameter.view.shape) {
-      spec.dims.push_back(dim.is_constant() ? dim.constant() : -1);
-    }
-    specs.push_back(std::move(spec));
-  }
-  return specs;
-}
-
-std::vector<Tensor> gather_parameters(const Plan& plan, const std::string& model,
-                                      const RunOptions& options) {
-  const std::vector<WeightSpec> specs = weight_specs(plan);
-  if (!options.params.empty()) return read_weights(options.params, specs);
-  if (specs.empty()) return {};
-  const bool from_bundle = is_bundle(model);
-  if (!from_bundle) {
-    if (const auto path = find_weights(locate_model(model), specs)) {
-      return read_weights(*path, specs);
-    }
-  }
-
-  std::vector<Tensor> drawn;
-  for (const WeightSpec& spec : specs) {
-    if (!options.random_inputs || std::count(spec.dims.begin(), spec.dims.end(), -1) > 0) {
-      throw InputError("{}: {}, so parameter '{}', {}{}, is missing; add --params PATH{}",
-                       printable(model),
-                       from_bundle ? "a bundle holds no weights" : "no weights lie beside it",
-                       printable(spec.name), dtype_name(spec.dtype), format_dims(spec.dims),
-                       options.random_inputs ? "" : " or --random-inputs");
-    }
-    drawn.push_back(seeded_parameter(options.seed, spec.name, spec.dtype, spec.dims));
-  }
-  return drawn;
-}
 
 /// Adds one step's outputs to those of the earlier steps, along a leading axis.
 void append_step(std::vector<Tensor>& stacked, std::vector<Tensor> outputs) {
@@ -135,40 +73,68 @@ std::vector<RunReport::Output> write_outputs(const Plan& plan, const std::vector
   return written;
 }
 
+std::vector<Tensor> run_steps(Executor& executor, const RunOptions& run) {
+  if (!run.steps) return executor.run(random_stream(run.seed, 0));
+  std::vector<Tensor> outputs;
+  for (int64_t step = 0; step < *run.steps; ++step) {
+    append_step(outputs, executor.run(random_stream(run.seed, step)));
+  }
+  return outputs;
+}
+
+void check_comparable(const std::string& model, const Target& target) {
+  if (!target.device) {
+    throw InputError(
+        "--compare compares kernels with --device reference, so it needs another device");
+  }
+  if (model == "-" || is_bundle(model)) {
+    throw InputError(
+        "--compare plans the program again, so it needs its file, not a bundle or a pipe");
+  }
+}
+
+Comparison compare(const std::string& model, const Target& target, Options options,
+                   const LoadedProgram& program, const std::vector<Tensor>& outputs) {
+  for (const Tensor& input : program.inputs) options.example_sizes.push_back(input.dims);
+  const Rerun rerun = [&](Plan plan, Device* device) {
+    Executor executor(std::move(plan), device, full_host_code(usable_cores()));
+    executor.set_inputs(program.inputs);
+    executor.set_weights(program.weights);
+    return run_steps(executor, options.run);
+  };
+  return compare_with_reference(model, target, options, outputs, rerun);
+}
+
 }  // namespace
 
 RunReport run_program(const std::string& model, const std::string& folder, const Target& target,
-                      const Options& options, BuildLog& log) {
+                      const Options& options, BuildLog& log, bool compares) {
   const RunOptions& run = options.run;
-  ExecutorCache executors(target.device.get(), usable_cores());
-  const Digest id = digest_of(model + "\n" + describe_build(options));
-  const auto find_executor = [&]() -> Executor& {
-    return executors.find_or_prepare(id, [&] {
-      Plan plan = load_plan(model, target, options, log);
-      plan.reuse_buffers = plan.reuse_buffers && options.strategy.enable_inplace;
-      return plan;
-    });
-  };
-
-  Executor& executor = find_executor();
-  executor.set_inputs(gather_inputs(executor.plan(), options));
-  executor.set_parameters(gather_parameters(executor.plan(), model, run));
+  if (compares) check_comparable(model, target);
+  LoadedProgram program = load_for_run(model, target, options, log);
+  Executor executor(std::move(program.plan), target.device.get(), full_host_code(usable_cores()),
+                    log.warning_sink());
+  executor.set_inputs(compares ? program.inputs : std::move(program.inputs));
+  executor.set_weights(compares ? program.weights : std::move(program.weights));
   // Before the run, which may be long.
   make_folder(folder);
   if (!run.save_params.empty()) make_folder(folder_of(run.save_params));
 
   std::vector<Tensor> outputs;
-  timed(log, "run", [&] {
-    if (!run.steps) outputs = executor.run(random_stream(run.seed, 0));
-    for (int64_t step = 0; step < run.steps.value_or(0); ++step) {
-      append_step(outputs, find_executor().run(random_stream(run.seed, step)));
-    }
-  });
+  try {
+    const PassTimer timer(log, "run");
+    outputs = run_steps(executor, run);
+  } catch (const InternalError& fault) {
+    if (!program.has_checksum) blame_unchecked_bundle(fault);
+    throw;
+  }
   if (!run.save_params.empty()) {
     write_file_atomically(run.save_params, encode_weights(executor.parameters()));
   }
-  return {target.kind, write_outputs(executor.plan(), outputs, folder), executors.prepared_count(),
-          executor.counters()};
+  RunReport report{target.kind, write_outputs(executor.plan(), outputs, folder),
+                   executor.counters()};
+  if (compares) report.comparison = compare(model, target, options, program, outputs);
+  return report;
 }
 
 std::string to_json(const RunReport& report) {
@@ -181,11 +147,15 @@ std::string to_json(const RunReport& report) {
       json.field("dtype", dtype_name(output.dtype));
       json.field("shape", output.dims);
     });
-    const ExecutorCounters& counters = report.counters;
+    if (report.comparison) {
+      json.key("comparison").object([&] { write_fields(json, *report.comparison); });
+    }
+    const ContextCounters& counters = report.counters;
     json.field("steps", counters.runs);
-    json.field("executors_prepared", report.executors_prepared);
+    json.field("executors_prepared", counters.instances);
     json.field("kernels_loaded", counters.kernels_loaded);
     json.field("launches", counters.launches);
+    json.field("graph_launches", counters.graph_launches);
     json.field("host_steps", counters.host_steps);
     json.key("device_memory").object([&] {
       json.field("allocations", counters.memory.allocations);

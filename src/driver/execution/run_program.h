@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "driver/execution/comparison.h"
 #include "driver/execution/target.h"
 #include "runtime/executor.h"
 
@@ -18,14 +20,15 @@ struct RunReport {
 
   std::string device;
   std::vector<Output> outputs;
-  int executors_prepared = 0;
-  ExecutorCounters counters;
+  ContextCounters counters;
+  std::optional<Comparison> comparison;
 };
 
 /// Runs a program or a bundle as `options.run` says, and writes `folder`/output_N.npy in place of
-/// any that are there. A run that fails leaves the old files as they were.
+/// any that are there. A run that fails leaves the old files as they were. With `compares`,
+/// it also compares the outputs with the reference evaluator's.
 RunReport run_program(const std::string& model, const std::string& folder, const Target& target,
-                      const Options& options, BuildLog& log);
+                      const Options& options, BuildLog& log, bool compares = false);
 
 /// The document of `run --json`.
 std::string to_json(const RunReport& report);

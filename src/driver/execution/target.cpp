@@ -2,10 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <optional>
 #include <utility>
 
+#include "check/emulator_device.h"
+#include "codegen/nvrtc.h"
+#include "cuda/cuda_device.h"
 #include "driver/compile.h"
+#include "driver/execution/replanning.h"
 #include "plan/bundle.h"
+#include "planner/plan_functions.h"
+#include "runtime/architecture.h"
+#include "support/error.h"
 
 namespace graphc {
 
@@ -19,20 +27,33 @@ Target open_target(const std::string& choice) {
 }
 
 Options options_for(const Target& target, Options options) {
-  if (target.device && !options.architectures_given) {
-    if (const auto own = target.device->arch()) options.architectures = {*own};
+  const std::optional<std::string> own = target.device ? target.device->arch() : std::nullopt;
+  if (!own || options.architectures_given) return options;
+  const Nvrtc nvrtc;
+  const std::vector<std::string> known = nvrtc.architectures();
+  const std::optional<size_t> nearest = nearest_architecture(known, *own);
+  if (!nearest) {
+    throw MachineError(
+        "{} ({}) is older than any card that NVRTC {} compiles for. Point GRAPHC_NVRTC at an older "
+        "NVRTC, or use --device emulator",
+        target.device->name(), *own, nvrtc.version());
   }
+  options.architectures = {known[*nearest]};
   return options;
 }
 
 Plan load_plan(const std::string& model, const Target& target, const Options& options,
-               BuildLog& log) {
-  if (is_bundle(model)) return read_bundle(model);
+               BuildLog& log, const SizesOfRun& sizes_of_run) {
+  if (is_bundle(model)) return read_bundle(model, Checksums::verify, check_plan_functions);
   Options dynamic = options_for(target, options);
   dynamic.shapes.clear();
   const ModelFile file = open_model(model);
-  if (!target.device) return plan_reference_program(file, dynamic, log);
-  return compile_program(file, dynamic, log).plan;
+  Plan plan = target.device ? compile_program(file, dynamic, log).plan
+                            : plan_reference_program(file, dynamic, log);
+  if (!sizes_of_run || !has_guesses(plan)) return plan;
+  std::optional<Plan> other =
+      replan_for_sizes(plan, sizes_of_run(plan), file, target, dynamic, log);
+  return std::move(other ? *other : plan);
 }
 
 }  // namespace graphc

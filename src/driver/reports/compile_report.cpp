@@ -98,6 +98,17 @@ std::string kernel_table(const ProgramSummary& summary, const Style& style) {
 
 }  // namespace
 
+std::string why_not_runnable(const ProgramSummary& summary) {
+  std::vector<std::string> lacking;
+  for (const LeftOutOps& row : summary.statistics.left_out) {
+    if (row.reason == "unsupported") lacking.push_back(printable(row.op));
+  }
+  if (lacking.empty()) return "";
+  return fmt::format(
+      "graphc cannot run this program, as it cannot execute {}; `graphc explain` says why",
+      abridged(lacking));
+}
+
 std::string compile_text(const CompiledProgram& program, const std::string& label,
                          const Options& options, const Style& style) {
   const ProgramSummary& summary = program.summary;
@@ -113,6 +124,10 @@ std::string compile_text(const CompiledProgram& program, const std::string& labe
   add_row("fused", fmt::format("{} into {} of {}", counted(statistics.fused, "op"),
                                style.good(counted(statistics.launches, "launch")),
                                counted(statistics.unique_groups, "unique kernel")));
+  if (statistics.setup_launches > 0) {
+    add_row("setup", counted(statistics.setup_launches, "more launch") +
+                         " of those kernels, once for each set of weights");
+  }
   add_row("folded", counted(statistics.folded, "op") + " with no need of a kernel");
   add_row("library", describe_left_out(statistics, true));
   const std::string unfused = describe_left_out(statistics, false);
@@ -126,6 +141,7 @@ std::string compile_json(const CompiledProgram& program, const Options& options)
   return write_json([&](JsonWriter& json) {
     json.field("schema", 1);
     write_summary_fields(json, program.summary, &program.kernels);
+    json.field("runnable", why_not_runnable(program.summary).empty());
     json.field("compiled", program.kernels.compiled);
     json.field("threads", program.kernels.threads);
     json.key("cache").object([&] {

@@ -12,7 +12,8 @@ Builder::Builder() { placed_.push_back(new_block()); }
 
 void Builder::begin_instruction(int line) {
   line_ = line;
-  ++current().instructions;
+  ++work().warp_instructions;
+  ++work().thread_instructions;
 }
 
 Value Builder::new_register(bool wide) {
@@ -109,7 +110,7 @@ void Builder::branch_if(Value condition, bool expected, BlockId target) {
   placed_.push_back(otherwise);
 }
 
-void Builder::wait_for_block() { open_gate(BasicBlock::Gate::whole_block); }
+void Builder::wait_for_block() { ++open_gate(BasicBlock::Gate::whole_block).work.barriers; }
 
 void Builder::wait_for_lanes(Value members) {
   open_gate(BasicBlock::Gate::warp_members).members = members.row;
@@ -124,6 +125,8 @@ BasicBlock& Builder::open_gate(BasicBlock::Gate gate) {
 
 Code Builder::finish() && {
   order_blocks(code_, placed_);
+  count_round_trips(code_);
+  code_.parameter_uses = find_pointer_uses(code_, wide_registers_.size(), global_accesses_);
   assign_rows(code_, wide_registers_);
   return std::move(code_);
 }

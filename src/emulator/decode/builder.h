@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "emulator/code.h"
+#include "emulator/decode/pointer_uses.h"
 
 namespace graphc::emulator {
 
@@ -34,7 +35,9 @@ public:
   Code& code() { return code_; }
   /// Call it before the steps of each PTX instruction.
   void begin_instruction(int line);
-  void count_integer_division() { ++current().integer_divisions; }
+  /// Where the instruction being decoded adds its work.
+  Work& work() { return current().work; }
+  void note(const GlobalAccess& access) { global_accesses_.push_back(access); }
 
   Value new_register(bool wide);
   Value preset(Preset::Source source, uint64_t value, bool wide);
@@ -66,6 +69,7 @@ private:
   std::vector<BlockId> placed_;
   std::vector<bool> wide_registers_;
   std::map<std::tuple<Preset::Source, uint64_t, bool>, Value> presets_;
+  std::vector<GlobalAccess> global_accesses_;
   int line_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "emulator/decode/availability.h"
 #include "emulator/decode/instruction.h"
 #include "emulator/instructions/families.h"
 #include "emulator/instructions/lanewise.h"
@@ -21,6 +22,7 @@ public:
   Code entry(const ptx::Function& function) && {
     Code& code = builder_.code();
     code.line = function.line;
+    code.capability = module_.capability;
     code.most_threads = function.most_threads;
     code.required_threads = function.required_threads;
     Frame frame{function, Names(module_names_, function), kernel_end};
@@ -61,6 +63,7 @@ private:
 
   void instruction(const ptx::Statement& statement, Frame& frame) {
     Instruction in(statement, frame.names, builder_);
+    if (module_.capability) check_availability(in, *module_.capability);
     builder_.begin_instruction(statement.line);
     const auto guard = [&](bool passes, BlockId target) {
       const Value condition = in.read(ptx::Operand{.text = statement.guard->text}, pred);

@@ -23,6 +23,7 @@ public:
   Builder& builder() { return builder_; }
   Names& names() { return names_; }
 
+  std::string_view mnemonic() const { return statement_.mnemonic; }
   bool has(std::string_view modifier) const;
   bool take(std::string_view modifier);
   /// The first of `choices` that is present; empty if none is.

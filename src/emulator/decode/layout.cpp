@@ -128,6 +128,17 @@ void order_blocks(Code& code, const std::vector<BlockId>& written_order) {
   code.blocks = std::move(ordered);
 }
 
+void count_round_trips(Code& code) {
+  for (BlockId last = 0; last < code.blocks.size(); ++last) {
+    const BlockId first = std::min(code.blocks[last].taken, code.blocks[last].next);
+    if (first > last) continue;
+    const auto loads = [](const BasicBlock& block) { return block.work.global_loads > 0; };
+    if (std::ranges::any_of(std::span(&code.blocks[first], last - first + 1), loads)) {
+      code.blocks[last].work.round_trips += 1;
+    }
+  }
+}
+
 void assign_rows(Code& code, const std::vector<bool>& wide_registers) {
   RowAssigner(code, wide_registers).run();
 }

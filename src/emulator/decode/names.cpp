@@ -34,6 +34,15 @@ uint64_t add_variable(Segment& segment, const ptx::Declaration& declaration) {
   return variable_address(segment.variables.size() - 1);
 }
 
+uint64_t add_shared(Code& code, const ptx::Declaration& declaration) {
+  if (declaration.elements != 0) return add_variable(code.shared, declaration);
+  if (!code.dynamic_shared) {
+    code.dynamic_shared = code.shared.variables.size();
+    add_variable(code.shared, declaration);
+  }
+  return variable_address(*code.dynamic_shared);
+}
+
 uint64_t add_constant(Code& code, const ptx::Declaration& declaration) {
   if (declaration.values.size() > declaration.elements) {
     throw Violation("{} has too many initial values", declaration.name);
@@ -129,11 +138,12 @@ Symbol Names::create(const ptx::Declaration& declaration) {
   };
   Code& code = builder_.code();
   switch (declaration.storage) {
-    case ptx::Storage::reg: return {.value = builder_.new_register(declaration.type.is_wide())};
+    case ptx::Storage::reg:
+      return {.value = builder_.new_register(declaration.type.is_wide()),
+              .is_predicate = declaration.type == pred};
     case ptx::Storage::param:
     case ptx::Storage::local: return variable(Space::local, add_variable(code.local, declaration));
-    case ptx::Storage::shared:
-      return variable(Space::shared, add_variable(code.shared, declaration));
+    case ptx::Storage::shared: return variable(Space::shared, add_shared(code, declaration));
     case ptx::Storage::global: return variable(Space::global, add_constant(code, declaration));
     case ptx::Storage::branch_targets: break;
   }

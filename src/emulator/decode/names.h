@@ -18,6 +18,7 @@ struct Symbol {
   Value value;                   ///< Of a register of either kind.
   Space space = Space::generic;  ///< Of a variable.
   uint64_t address = 0;          ///< A variable's within its space, or a parameter's number.
+  bool is_predicate = false;
 };
 
 /// The names in sight of one function, or of one inlined copy of it.

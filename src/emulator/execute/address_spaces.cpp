@@ -27,11 +27,19 @@ void for_each_space(Space named, const Request& request, Visit visit) {
   }
 }
 
+void announce(const Request& request, const Memory::Observer& observer) {
+  for_each_lane(request.lanes, [&](int lane) {
+    observer(request.addresses[lane], request.bytes, request.is_store());
+  });
+}
+
 }  // namespace
 
 void AddressSpaces::transfer_uncounted(Space named, const Request& request, const WarpState& warp) {
   for_each_space(named, request, [&](Space space, const Request& part, uint64_t window) {
     if (space == Space::global) {
+      if (global_.observer()) announce(part, global_.observer());
+      global_races_.check(part, warp.first_thread);
       transfer_global(part, global_, code_);
     } else if (space == Space::shared) {
       shared_.transfer(part, window, warp.first_thread);
@@ -41,10 +49,14 @@ void AddressSpaces::transfer_uncounted(Space named, const Request& request, cons
   });
 }
 
+void AddressSpaces::finish_block() {
+  if (traffic_ != nullptr) count_block_sectors(block_sectors_, global_, *traffic_);
+}
+
 void AddressSpaces::count(Space named, const Request& request) {
   if (traffic_ == nullptr) return;
   for_each_space(named, request, [&](Space space, const Request& part, uint64_t) {
-    if (space == Space::global) count_global_traffic(part, global_, *traffic_);
+    if (space == Space::global) count_global_traffic(part, global_, *traffic_, block_sectors_);
     if (space == Space::shared) count_shared_traffic(part, *traffic_);
   });
 }

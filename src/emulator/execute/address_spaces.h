@@ -1,6 +1,7 @@
 #pragma once
 
 #include "emulator/counters.h"
+#include "emulator/execute/global_races.h"
 #include "emulator/execute/request.h"
 #include "emulator/execute/shared_memory.h"
 #include "emulator/memory.h"
@@ -16,10 +17,29 @@ constexpr uint64_t generic_window(Space space) {
 class AddressSpaces {
 public:
   /// Traffic is added to `traffic`, unless that is null.
-  AddressSpaces(const Code& code, const Memory& global, uint32_t threads, Counters* traffic)
-      : code_(code), global_(global), shared_(code, threads), traffic_(traffic) {}
+  AddressSpaces(const Code& code, const Launch& launch, const Memory& global,
+                const GlobalHistory& history, Counters* traffic)
+      : code_(code),
+        global_(global),
+        global_races_(history),
+        shared_(code, launch),
+        traffic_(traffic) {}
 
   SharedMemory& shared() { return shared_; }
+
+  void start_block(uint64_t block) {
+    global_races_.start_block(block);
+    shared_.reset();
+  }
+  void finish_block();
+  void synchronise_block() {
+    global_races_.synchronise_block();
+    shared_.synchronise_block();
+  }
+  void synchronise_lanes(uint32_t first_thread, LaneMask lanes) {
+    global_races_.synchronise_warp(first_thread);
+    shared_.synchronise_lanes(first_thread, lanes);
+  }
 
   /// Throws Violation.
   void transfer(Space space, const Request& request, const WarpState& warp) {
@@ -34,8 +54,10 @@ public:
 private:
   const Code& code_;
   const Memory& global_;
+  GlobalRaces global_races_;
   SharedMemory shared_;
   Counters* traffic_;
+  std::vector<uint64_t> block_sectors_;
 };
 
 }  // namespace graphc::emulator

@@ -72,6 +72,34 @@ bool transfer_at_once(const Request& request, const Memory& memory) {
   return true;
 }
 
+/// Lanes that are scattered over one buffer. Returns false, as transfer_at_once() does, for a
+/// fault.
+template <uint32_t Bytes, bool IsStore>
+bool transfer_within_buffer(const Request& request, const Memory& memory) {
+  const Buffer* buffer = memory.find(request.addresses[first_lane(request.lanes)]);
+  if (buffer == nullptr || buffer->size() < Bytes) return false;
+  const uint64_t base = buffer->address();
+  const uint64_t last = buffer->size() - Bytes;
+  const std::byte generation = buffer->generation();
+  std::byte* const data = buffer->data();
+  std::byte* const stamps = buffer->stamps();
+  std::byte* const registers = request.data;
+  const uint64_t* const addresses = request.addresses;
+  for (LaneMask lanes = request.lanes; lanes != 0; lanes &= lanes - 1) {
+    const size_t lane = first_lane(lanes);
+    const uint64_t offset = addresses[lane] - base;
+    if (offset > last || offset % Bytes != 0) return false;
+    if constexpr (IsStore) {
+      std::memcpy(data + offset, registers + Bytes * lane, Bytes);
+      if (stamps != nullptr) std::memset(stamps + offset, static_cast<int>(generation), Bytes);
+    } else {
+      std::memcpy(registers + Bytes * lane, data + offset, Bytes);
+      if (stamps != nullptr && !is_written<Bytes>(stamps + offset, generation)) return false;
+    }
+  }
+  return true;
+}
+
 void read_constant(const Request& request, int lane, const Code& code) {
   if (window_of(request.addresses[lane]) != constant_window) {
     report_wild_address(request, lane, "global");
@@ -108,10 +136,13 @@ void transfer_by_lane(const Request& request, const Memory& memory, const Code& 
 }  // namespace
 
 void transfer_global(const Request& request, const Memory& memory, const Code& code) {
+  if (request.lanes == 0) return;
   with_constant_size(request, [&](auto bytes) {
-    if (!transfer_at_once<bytes()>(request, memory)) {
-      transfer_by_lane<bytes()>(request, memory, code);
-    }
+    const bool is_done =
+        transfer_at_once<bytes()>(request, memory) ||
+        (request.is_store() ? transfer_within_buffer<bytes(), true>(request, memory)
+                            : transfer_within_buffer<bytes(), false>(request, memory));
+    if (!is_done) transfer_by_lane<bytes()>(request, memory, code);
   });
 }
 

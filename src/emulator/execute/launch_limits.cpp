@@ -3,6 +3,7 @@
 #include <functional>
 #include <numeric>
 
+#include "emulator/occupancy.h"
 #include "emulator/violation.h"
 
 namespace graphc::emulator {
@@ -68,12 +69,19 @@ void check_arguments(const Code& code, const std::vector<Argument>& arguments) {
   }
 }
 
-void check_shared_memory(const Code& code) {
+void check_shared_memory(const Code& code, uint32_t dynamic_bytes) {
   uint64_t total = 0;
   for (const Variable& variable : code.shared.variables) total += variable.size;
   if (total > most_static_shared_bytes) {
     refuse(code, fmt::format("it needs {} bytes of shared memory, and the limit is {}", total,
                              most_static_shared_bytes));
+  }
+  const uint64_t limit =
+      code.capability ? most_shared_bytes(*code.capability) : most_static_shared_bytes;
+  if (total + dynamic_bytes > limit) {
+    refuse(code, fmt::format("it needs {} bytes of static and dynamic shared memory, and the "
+                             "limit is {}",
+                             total + dynamic_bytes, limit));
   }
 }
 
@@ -84,7 +92,7 @@ void check_launch(const Code& code, const Launch& launch) {
   check_extent(code, "block", launch.block, largest_block);
   check_threads(code, launch.block);
   check_arguments(code, launch.arguments);
-  check_shared_memory(code);
+  check_shared_memory(code, launch.dynamic_shared_bytes);
 }
 
 }  // namespace graphc::emulator

@@ -9,7 +9,21 @@
 
 namespace graphc::emulator {
 
-enum class Access { load, store, atomic_load, atomic_store };
+enum class Access {
+  load,
+  store,
+  atomic_load,
+  atomic_store,
+  matrix_load,  ///< Of shared memory, whose bytes go to other lanes than the one that names them.
+  async_store,  ///< To shared memory, which nothing may touch until the copy has been waited for.
+};
+
+constexpr bool is_store(Access access) {
+  return access == Access::store || access == Access::atomic_store || access == Access::async_store;
+}
+constexpr bool is_atomic(Access access) {
+  return access == Access::atomic_load || access == Access::atomic_store;
+}
 
 /// One warp's load or store.
 struct Request {
@@ -19,8 +33,8 @@ struct Request {
   uint32_t bytes = 0;         ///< In each lane: a power of two, up to 32.
   std::byte* data = nullptr;  ///< Each lane's bytes in turn, with room for idle lanes too.
 
-  bool is_store() const { return access == Access::store || access == Access::atomic_store; }
-  bool is_atomic() const { return access == Access::atomic_load || access == Access::atomic_store; }
+  bool is_store() const { return emulator::is_store(access); }
+  bool is_atomic() const { return emulator::is_atomic(access); }
 
   /// Whether each lane's address, idle or not, is `Stride` past that of the lane before.
   template <uint64_t Stride>

@@ -1,122 +1,199 @@
 #include "emulator/execute/shared_memory.h"
 
 #include <algorithm>
-#include <bit>
-#include <span>
+#include <cstring>
 
+#include "emulator/execute/vectorised.h"
 #include "emulator/execute/warp_state.h"
 #include "emulator/violation.h"
 
 namespace graphc::emulator {
 namespace {
 
-bool in_same_warp(uint32_t a, uint32_t b) { return a / warp_size == b / warp_size; }
+// A state has four fields of 16 bits, one bit for each byte. Multiplying a mask of bytes by a sum
+// of these puts it in those fields.
+constexpr uint32_t bytes_per_state = 16;
+constexpr uint64_t unwritten = 1;
+constexpr uint64_t in_flight = uint64_t{1} << 16;
+constexpr uint64_t read_since_barrier = uint64_t{1} << 32;
+constexpr uint64_t written_since_barrier = uint64_t{1} << 48;
+
+/// States come in whole batches, which lets the compiler clear them in vectors.
+constexpr size_t state_batch = 8;
+
+constexpr uint64_t first_bytes(uint32_t count) { return (uint64_t{1} << count) - 1; }
+
+/// The kernel's variables, with the dynamic one given its size and placed last.
+Segment sized_segment(const Code& code, const Launch& launch) {
+  Segment segment = code.shared;
+  if (code.dynamic_shared) {
+    Variable& dynamic = segment.variables[*code.dynamic_shared];
+    dynamic.offset = (segment.size + 15) / 16 * 16;
+    dynamic.size = launch.dynamic_shared_bytes;
+    segment.size = dynamic.offset + dynamic.size;
+  }
+  return segment;
+}
 
 }  // namespace
 
-SharedMemory::SharedMemory(const Code& code, uint32_t threads)
-    : segment_(code.shared),
-      cell_bits_(std::countr_zero(code.narrowest_shared_access)),
+SharedMemory::SharedMemory(const Code& code, const Launch& launch)
+    : transfer_(vectorised<transfer_in>()),
+      segment_(sized_segment(code, launch)),
       data_(segment_.size),
-      cells_((segment_.size >> cell_bits_) + 1),
-      last_warp_barrier_(threads) {}
+      states_((segment_.size / bytes_per_state / state_batch + 1) * state_batch),
+      races_(segment_.size, code.narrowest_shared_access, launch.block.volume()),
+      pending_((launch.block.volume() + warp_size - 1) / warp_size) {}
 
-void SharedMemory::reset() { block_start_ = last_barrier_ = ++now_; }
-
-void SharedMemory::synchronise_block() { last_barrier_ = ++now_; }
-
-void SharedMemory::synchronise_lanes(uint32_t first_thread, LaneMask lanes) {
-  ++now_;
-  for_each_lane(lanes, [&](int lane) { last_warp_barrier_[first_thread + lane] = now_; });
+void SharedMemory::reset() {
+  std::ranges::fill(states_, first_bytes(bytes_per_state) * unwritten);
+  races_.synchronise_block();
+  for (PendingCopies& copies : pending_) copies.clear();
 }
 
-inline bool SharedMemory::is_concurrent(Visits earlier, uint32_t thread) const {
-  if (earlier.time < last_barrier_) return false;
-  if (earlier.thread == thread && earlier.company == Visits::alone) return false;
-  if (earlier.company == Visits::other_warps || !in_same_warp(earlier.thread, thread)) return true;
-  return earlier.time >= std::min(last_warp_barrier_[thread], last_warp_barrier_[earlier.thread]);
-}
-
-inline SharedMemory::Visits SharedMemory::followed_by(Visits earlier, uint32_t thread,
-                                                      bool atomic) const {
-  Visits::Company company = Visits::alone;
-  if (is_concurrent(earlier, thread)) {
-    company = in_same_warp(earlier.thread, thread) ? Visits::same_warp : Visits::other_warps;
-    company = std::max(company, earlier.company);
+void SharedMemory::synchronise_block() {
+  constexpr uint64_t lasting = first_bytes(bytes_per_state) * (unwritten + in_flight);
+  for (uint64_t *batch = states_.data(), *end = batch + states_.size(); batch != end;
+       batch += state_batch) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < state_batch; ++i) batch[i] &= lasting;
   }
-  return {now_, static_cast<uint16_t>(thread), company, atomic};
+  races_.synchronise_block();
 }
 
-inline SharedMemory::Verdict SharedMemory::visit(Cell& cell, Access access, uint32_t thread) const {
-  const bool atomic = access == Access::atomic_load || access == Access::atomic_store;
-  if (is_concurrent(cell.writes, thread) && !(atomic && cell.writes.atomic)) {
-    return Verdict::races_with_write;
-  }
-  if (access == Access::load || access == Access::atomic_load) {
-    if (cell.writes.time < block_start_) return Verdict::unwritten;
-    if (!atomic) cell.reads = followed_by(cell.reads, thread, false);
-    return Verdict::fine;
-  }
-  if (is_concurrent(cell.reads, thread)) return Verdict::races_with_read;
-  // The thread's own plain write, with no barrier since, still races with others' atomics.
-  const bool hides_no_plain_write = atomic && (cell.writes.atomic || cell.writes.time < now_);
-  cell.writes = followed_by(cell.writes, thread, hides_no_plain_write);
-  return Verdict::fine;
+void SharedMemory::commit_copies(uint32_t first_thread, LaneMask lanes) {
+  pending_[first_thread / warp_size].commit(lanes);
 }
 
-void SharedMemory::report(Verdict verdict, const Cell& cell, const Request& request,
-                          uint32_t thread, const VariableAccess& at) {
-  const auto lane = static_cast<int>(thread % warp_size);
-  if (verdict == Verdict::unwritten) report_unwritten(request, lane, at.place("shared"));
-  const bool was_written = verdict == Verdict::races_with_write;
-  const uint32_t rival = (was_written ? cell.writes : cell.reads).thread;
-  throw Violation("shared-memory race: it {} offset {} of {}, which {} {} with no barrier between",
-                  request.is_store() ? "writes" : "reads", at.offset, at.variable.name,
-                  rival == thread ? "another thread" : fmt::format("thread {}", rival),
-                  was_written ? "wrote" : "read")
+// From its wait on, a copy counts as a plain store of the thread that made it.
+void SharedMemory::await_copies(uint32_t first_thread, LaneMask lanes, uint32_t newest) {
+  const auto land = [&](const PendingCopy& copy, LaneMask done) {
+    races_.add() = {copy.offsets, done, copy.bytes, first_thread, Access::store};
+    const uint64_t landed = first_bytes(copy.bytes) * in_flight;
+    const uint64_t fresh = first_bytes(copy.bytes) * written_since_barrier;
+    uint64_t* const states = states_.data();
+    for_each_lane(done, [&](int lane) {
+      const uint32_t shift = copy.offsets[lane] % bytes_per_state;
+      uint64_t& state = states[copy.offsets[lane] / bytes_per_state];
+      state = (state & ~(landed << shift)) | fresh << shift;
+    });
+  };
+  pending_[first_thread / warp_size].complete(lanes, newest, land);
+}
+
+void SharedMemory::check_addresses(const Request& request) const {
+  for_each_lane(request.lanes, [&](int lane) { locate(segment_, "shared", request, lane, 0); });
+}
+
+inline void SharedMemory::find_offsets(const Request& request, uint64_t window,
+                                       SharedAccess& access) const {
+  // The lanes nearly always address one variable, and are then checked all at once.
+  const int leader = first_lane(request.lanes);
+  const VariableAccess first = locate(segment_, "shared", request, leader, window);
+  const uint64_t base = request.addresses[leader] - first.offset;
+  const uint64_t last = first.variable.size - request.bytes;
+  const uint64_t forbidden = (request.bytes - 1) | uint64_t{1} << 63;
+  const uint64_t* __restrict addresses = request.addresses;
+  uint32_t* __restrict offsets = access.offsets.data();
+  const uint32_t start = first.variable.offset;
+  uint64_t all_bits = 0;
+  uint64_t all_margins = 0;
+  for (int lane = 0; lane < warp_size; ++lane) {
+    all_bits |= addresses[lane] - base;
+    all_margins |= last - (addresses[lane] - base);
+  }
+  const auto shift = static_cast<uint32_t>(start - base);
+  each_lane_independently(
+      [&](int lane) { offsets[lane] = static_cast<uint32_t>(addresses[lane]) + shift; });
+  if ((all_bits & forbidden) == 0 && all_margins >> 63 == 0) return;
+  for_each_lane(request.lanes, [&](int lane) {
+    const uint64_t offset = addresses[lane] - base;
+    if (offset > last || (offset & forbidden) != 0) {
+      offsets[lane] = locate(segment_, "shared", request, lane, window).in_segment();
+    }
+  });
+}
+
+/// Returns whether some byte has been touched since the barrier in a way that may be a race.
+template <uint32_t Bytes, bool IsStore>
+inline bool SharedMemory::move(const Request& request, uint64_t window,
+                               const SharedAccess& access) {
+  constexpr uint32_t piece = std::min(Bytes, bytes_per_state);
+  constexpr uint64_t bytes = first_bytes(piece);
+  constexpr uint64_t unready = bytes * (IsStore ? in_flight : in_flight + unwritten);
+  constexpr uint64_t suspect = bytes * (written_since_barrier + (IsStore ? read_since_barrier : 0));
+  constexpr uint64_t cleared = IsStore ? bytes * unwritten : 0;
+  const uint64_t flying = request.access == Access::async_store ? in_flight : 0;
+  const uint64_t marks = bytes * (IsStore ? written_since_barrier + flying : read_since_barrier);
+
+  uint64_t* const states = states_.data();
+  std::byte* const memory = data_.data();
+  std::byte* const registers = request.data;
+  uint64_t seen = 0;
+  const auto move_lane = [&](int lane) {
+    const uint32_t offset = access.offsets[lane];
+    const uint32_t shift = piece == bytes_per_state ? 0 : offset % bytes_per_state;
+    for (uint32_t part = 0; part < Bytes / piece; ++part) {
+      uint64_t& state = states[offset / bytes_per_state + part];
+      const uint64_t own = state >> shift;
+      if ((own & unready) != 0) [[unlikely]] {
+        report_unready(request, window, lane, (own & bytes * in_flight) != 0);
+      }
+      seen |= own;
+      state = (state & ~(cleared << shift)) | marks << shift;
+    }
+    std::byte* const mine = registers + size_t{Bytes} * lane;
+    std::memcpy(IsStore ? memory + offset : mine, IsStore ? mine : memory + offset, Bytes);
+  };
+  if (request.lanes == all_lanes) {
+#pragma GCC unroll 4
+    for (int lane = 0; lane < warp_size; ++lane) move_lane(lane);
+  } else {
+    for_each_lane(request.lanes, move_lane);
+  }
+  return (seen & suspect) != 0;
+}
+
+void SharedMemory::transfer_in(SharedMemory& memory, const Request& request, uint64_t window,
+                               uint32_t first_thread) {
+  if (request.lanes == 0) return;
+  SharedAccess& access = memory.races_.add();
+  access.lanes = request.lanes;
+  access.bytes = request.bytes;
+  access.first_thread = first_thread;
+  access.access = request.access;
+  memory.find_offsets(request, window, access);
+  bool is_suspect = false;
+  with_constant_size(request, [&](auto bytes) {
+    is_suspect = request.is_store() ? memory.move<bytes(), true>(request, window, access)
+                                    : memory.move<bytes(), false>(request, window, access);
+  });
+  if (request.access == Access::async_store) {
+    memory.pending_[first_thread / warp_size].add(request.lanes, request.bytes, access.offsets);
+  }
+  if (is_suspect && !memory.allows_races_) memory.check_for_race(request, window, first_thread);
+}
+
+void SharedMemory::report_unready(const Request& request, uint64_t window, int lane,
+                                  bool is_in_flight) const {
+  const VariableAccess at = locate(segment_, "shared", request, lane, window);
+  if (!is_in_flight) report_unwritten(request, lane, at.place("shared"));
+  throw Violation(
+      "it {} offset {} of {} before a thread has waited for its asynchronous copy there",
+      request.is_store() ? "writes" : "reads", at.offset, at.variable.name)
       .in_lane(lane);
 }
 
-template <uint32_t Bytes>
-[[gnu::flatten]] void SharedMemory::transfer_by_lane(const Request& request, uint64_t window,
-                                                     uint32_t first_thread) {
-  const Access access = request.access;
-  const uint32_t cells_each = Bytes >> cell_bits_;
-  // The lanes nearly always address one variable, which is looked up again only when one does not.
-  uint64_t base = 0;
-  uint32_t size = 0;
-  uint32_t start = 0;
-  for_each_lane(request.lanes, [&](int lane) {
-    const uint64_t address = request.addresses[lane];
-    if (!fits(address - base, Bytes, size)) {
-      const VariableAccess at = locate(segment_, "shared", request, lane, window);
-      base = address - at.offset;
-      size = at.variable.size;
-      start = at.variable.offset;
-    }
-    const uint64_t index = start + (address - base);
-    for (Cell& cell : std::span(&cells_[index >> cell_bits_], cells_each)) {
-      const Verdict verdict = visit(cell, access, first_thread + lane);
-      if (verdict != Verdict::fine) [[unlikely]] {
-        report(verdict, cell, request, first_thread + lane,
-               locate(segment_, "shared", request, lane, window));
-      }
-    }
-    request.move<Bytes>(lane, &data_[index]);
-  });
-}
-
-void SharedMemory::transfer(const Request& request, uint64_t window, uint32_t first_thread) {
-  // When a whole warp reads one address, two of its lanes leave the same history as all would,
-  // unless a warp barrier has told the lanes apart.
-  const bool is_broadcast = request.access == Access::load && request.lanes == all_lanes &&
-                            now_ == last_barrier_ && request.has_stride<0>();
-  Request checked = request;
-  if (is_broadcast) checked.lanes = lane_bits.front() | lane_bits.back();
-  with_constant_size(request, [&](auto bytes) {
-    transfer_by_lane<bytes()>(checked, window, first_thread);
-    if (is_broadcast) request.broadcast_first_lane<bytes()>();
-  });
+void SharedMemory::check_for_race(const Request& request, uint64_t window, uint32_t first_thread) {
+  const std::optional<SharedRaces::Race> race = races_.examine();
+  if (!race) return;
+  const VariableAccess at = locate(segment_, "shared", request, race->lane, window);
+  const bool is_known = race->rival != first_thread + race->lane;
+  throw Violation("shared-memory race: it {} offset {} of {}, which {} {} with no barrier between",
+                  request.is_store() ? "writes" : "reads", at.offset, at.variable.name,
+                  is_known ? fmt::format("thread {}", race->rival) : "another thread",
+                  race->rival_wrote ? "wrote" : "read")
+      .in_lane(race->lane);
 }
 
 }  // namespace graphc::emulator

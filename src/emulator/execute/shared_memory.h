@@ -1,65 +1,59 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
+#include "emulator/execute/pending_copies.h"
 #include "emulator/execute/request.h"
+#include "emulator/execute/shared_races.h"
+#include "emulator/kernel.h"
 
 namespace graphc::emulator {
 
-/// A thread block's shared memory, with a race detector. Two threads race if they touch the same
-/// bytes with no barrier between, one of them writes, and they are not both atomic. That holds
-/// whichever ran first here, so the order in which warps are emulated hides nothing.
+/// A thread block's shared memory, with the state of each byte.
 class SharedMemory {
 public:
-  SharedMemory(const Code& code, uint32_t threads);
+  SharedMemory(const Code& code, const Launch& launch);
+
+  void allow_races() { allows_races_ = true; }
 
   /// Makes everything unwritten, for the next thread block.
   void reset();
   void synchronise_block();
-  void synchronise_lanes(uint32_t first_thread, LaneMask lanes);
+  void synchronise_lanes(uint32_t first_thread, LaneMask lanes) {
+    races_.synchronise_lanes(first_thread, lanes);
+  }
 
   /// The addresses count from `window`. Throws Violation.
-  void transfer(const Request& request, uint64_t window, uint32_t first_thread);
+  void transfer(const Request& request, uint64_t window, uint32_t first_thread) {
+    transfer_(*this, request, window, first_thread);
+  }
+
+  /// Closes the group of the lanes' asynchronous copies.
+  void commit_copies(uint32_t first_thread, LaneMask lanes);
+  /// Completes the lanes' groups of copies, apart from the `newest`.
+  void await_copies(uint32_t first_thread, LaneMask lanes, uint32_t newest);
+  /// Throws Violation unless every address of the request is in bounds and aligned.
+  void check_addresses(const Request& request) const;
 
 private:
-  /// The latest visit, and who else has come since it was last safe to forget them.
-  struct alignas(8) Visits {
-    enum Company : uint8_t { alone, same_warp, other_warps };
+  static void transfer_in(SharedMemory& memory, const Request& request, uint64_t window,
+                          uint32_t first_thread);
+  void find_offsets(const Request& request, uint64_t window, SharedAccess& access) const;
+  template <uint32_t Bytes, bool IsStore>
+  bool move(const Request& request, uint64_t window, const SharedAccess& access);
+  [[noreturn, gnu::noinline]] void report_unready(const Request& request, uint64_t window, int lane,
+                                                  bool is_in_flight) const;
+  [[gnu::noinline]] void check_for_race(const Request& request, uint64_t window,
+                                        uint32_t first_thread);
 
-    uint32_t time = 0;
-    uint16_t thread = 0;
-    Company company = alone;
-    bool atomic = false;
-  };
-
-  enum class Verdict { fine, unwritten, races_with_write, races_with_read };
-
-  /// The history of as many bytes as the kernel's narrowest access.
-  struct Cell {
-    Visits writes;
-    Visits reads;
-  };
-
-  template <uint32_t Bytes>
-  void transfer_by_lane(const Request& request, uint64_t window, uint32_t first_thread);
-  /// Records a visit, unless it is a fault.
-  Verdict visit(Cell& cell, Access access, uint32_t thread) const;
-  bool is_concurrent(Visits earlier, uint32_t thread) const;
-  Visits followed_by(Visits earlier, uint32_t thread, bool atomic) const;
-  [[noreturn, gnu::noinline]] static void report(Verdict verdict, const Cell& cell,
-                                                 const Request& request, uint32_t thread,
-                                                 const VariableAccess& at);
-
-  const Segment& segment_;
-  int cell_bits_;
+  decltype(&transfer_in) transfer_;
+  Segment segment_;
   std::vector<std::byte> data_;
-  std::vector<Cell> cells_;
-
-  // Time advances at every barrier and runs on from one thread block to the next.
-  uint32_t now_ = 0;
-  uint32_t block_start_ = 0;
-  uint32_t last_barrier_ = 0;
-  std::vector<uint32_t> last_warp_barrier_;  ///< For each thread.
+  std::vector<uint64_t> states_;  ///< Of 16 bytes each: see shared_memory.cpp.
+  SharedRaces races_;
+  bool allows_races_ = false;
+  std::vector<PendingCopies> pending_;  ///< For each warp.
 };
 
 }  // namespace graphc::emulator

@@ -30,11 +30,13 @@ void fill(const WarpState& state, const Preset& preset, uint64_t value) {
 }  // namespace
 
 ThreadBlockRunner::ThreadBlockRunner(const Code& code, const Launch& launch, const Memory& memory,
-                                     bool count_traffic)
+                                     const GlobalHistory& history, const RunOptions& options)
     : code_(code),
       launch_(launch),
       threads_(static_cast<uint32_t>(launch.block.volume())),
-      memory_(code, memory, threads_, count_traffic ? &counters_ : nullptr) {
+      visits_(code.blocks.size()),
+      memory_(code, launch, memory, history, options.count_traffic ? &counters_ : nullptr) {
+  if (options.allow_shared_races) memory_.shared().allow_races();
   for (std::vector<uint32_t>& indices : thread_indices_) indices.resize(threads_ + warp_size);
   for (uint32_t thread = 0; thread < threads_; ++thread) {
     const Index index = position_in(launch.block, thread);
@@ -49,7 +51,7 @@ ThreadBlockRunner::ThreadBlockRunner(const Code& code, const Launch& launch, con
 
 void ThreadBlockRunner::run(uint64_t block) {
   block_index_ = position_in(launch_.grid, block);
-  memory_.shared().reset();
+  memory_.start_block(block);
   try {
     start_warps();
     while (waiting_ > 0) pass_barrier();
@@ -57,7 +59,16 @@ void ThreadBlockRunner::run(uint64_t block) {
     violation.thread = describe_thread(violation.lane);
     throw;
   }
+  memory_.finish_block();
   ++counters_.blocks_run;
+}
+
+Counters ThreadBlockRunner::counters() const {
+  Counters total = counters_;
+  for (size_t block = 0; block < visits_.size(); ++block) {
+    total.add(code_.blocks[block].work, visits_[block].warps, visits_[block].threads);
+  }
+  return total;
 }
 
 void ThreadBlockRunner::start_warps() {
@@ -74,7 +85,7 @@ void ThreadBlockRunner::start_warps() {
 }
 
 void ThreadBlockRunner::pass_barrier() {
-  memory_.shared().synchronise_block();
+  memory_.synchronise_block();
   for (size_t index = 0; index < waiting_; ++index) {
     first_thread_ = warps_[index].state().first_thread;
     warps_[index].pass_barrier();
@@ -93,7 +104,7 @@ void ThreadBlockRunner::check_same_barrier(const BasicBlock* first_warps,
 
 Warp& ThreadBlockRunner::spare_warp() {
   if (waiting_ == warps_.size()) {
-    fill_launch_presets(warps_.emplace_back(code_, memory_, counters_).state());
+    fill_launch_presets(warps_.emplace_back(code_, memory_, visits_).state());
   }
   return warps_[waiting_];
 }

@@ -14,12 +14,12 @@ namespace graphc::emulator {
 class ThreadBlockRunner {
 public:
   ThreadBlockRunner(const Code& code, const Launch& launch, const Memory& memory,
-                    bool count_traffic);
+                    const GlobalHistory& history, const RunOptions& options);
 
   /// Runs the block of that number, counting with x fastest. Throws Violation.
   void run(uint64_t block);
 
-  const Counters& counters() const { return counters_; }
+  Counters counters() const;
 
 private:
   using Index = std::array<uint32_t, 3>;
@@ -36,6 +36,7 @@ private:
   const Launch& launch_;
   uint32_t threads_;
   Counters counters_;
+  std::vector<BlockVisits> visits_;
   AddressSpaces memory_;
   std::array<std::vector<uint32_t>, 3> thread_indices_;  ///< For each axis, of each thread.
   std::vector<Preset> warp_presets_;

@@ -33,7 +33,8 @@ private:
 
 }  // namespace
 
-void count_global_traffic(const Request& request, const Memory& memory, Counters& counters) {
+void count_global_traffic(const Request& request, const Memory& memory, Counters& counters,
+                          std::vector<uint64_t>& sectors) {
   // Aligned accesses of one size are the same or disjoint, and none straddles a sector.
   const DistinctAddresses addresses(request, request.lanes, request.bytes);
   for (const uint64_t* at = addresses.begin(); at != addresses.end();) {
@@ -42,13 +43,29 @@ void count_global_traffic(const Request& request, const Memory& memory, Counters
     uint64_t last_sector = ~uint64_t{0};
     for (; at != addresses.end() && window_of(*at) == window_of(first); ++at) {
       traffic.requested_bytes += request.bytes;
-      traffic.sectors += *at / sector_bytes != last_sector ? 1 : 0;
+      if (*at / sector_bytes == last_sector) continue;
       last_sector = *at / sector_bytes;
+      ++traffic.sectors;
+      sectors.push_back(last_sector);
     }
     if (!request.is_store()) traffic.loaded_bytes = traffic.requested_bytes;
     if (request.bytes >= 16) traffic.wide_bytes = traffic.requested_bytes;
     if (const Buffer* buffer = memory.find(first)) counters.buffers[buffer->address()] += traffic;
   }
+}
+
+void count_block_sectors(std::vector<uint64_t>& sectors, const Memory& memory, Counters& counters) {
+  std::ranges::sort(sectors);
+  const auto end = std::unique(sectors.begin(), sectors.end());
+  for (auto first = sectors.begin(); first != end;) {
+    const uint64_t window = window_of(*first * sector_bytes);
+    const auto next = std::lower_bound(first, end, (window + window_size) / sector_bytes);
+    if (const Buffer* buffer = memory.find(window)) {
+      counters.buffers[buffer->address()].block_sectors += next - first;
+    }
+    first = next;
+  }
+  sectors.clear();
 }
 
 void count_shared_traffic(const Request& request, Counters& counters) {

@@ -30,9 +30,9 @@ void run_and_restore(const Step& step, WarpState& state) {
 
 }  // namespace
 
-Warp::Warp(const Code& code, AddressSpaces& memory, Counters& counters)
+Warp::Warp(const Code& code, AddressSpaces& memory, std::vector<BlockVisits>& visits)
     : code_(code),
-      counters_(counters),
+      visits_(visits),
       registers_(code.register_bytes / sizeof(CacheLine)),
       local_(code.local),
       state_{.registers = reinterpret_cast<std::byte*>(registers_.data()),
@@ -114,9 +114,9 @@ void Warp::run_group(size_t index) {
   state_.active = group.lanes;
   run_steps(block);
 
-  const uint64_t threads = group.lanes == all_lanes ? warp_size : std::popcount(group.lanes);
-  counters_.thread_instructions += threads * block.instructions;
-  counters_.integer_divisions += threads * block.integer_divisions;
+  BlockVisits& visits = visits_[group.block];
+  ++visits.warps;
+  visits.threads += group.lanes == all_lanes ? warp_size : std::popcount(group.lanes);
 
   const LaneMask taken = block.is_conditional ? state_.lanes_where(block.condition) : 0;
   send(group.lanes & taken, block.taken);

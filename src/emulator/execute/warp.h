@@ -2,17 +2,22 @@
 
 #include <vector>
 
-#include "emulator/counters.h"
 #include "emulator/execute/local_memory.h"
 #include "emulator/execute/warp_state.h"
 
 namespace graphc::emulator {
 
+/// How often a basic block ran.
+struct BlockVisits {
+  uint64_t warps = 0;
+  uint64_t threads = 0;
+};
+
 /// Runs 32 threads. Lanes that branch apart become separate groups. The group at the earliest
 /// basic block runs next, and groups that reach the same block merge.
 class Warp {
 public:
-  Warp(const Code& code, AddressSpaces& memory, Counters& counters);
+  Warp(const Code& code, AddressSpaces& memory, std::vector<BlockVisits>& visits);
   Warp(const Warp&) = delete;
   Warp& operator=(const Warp&) = delete;
 
@@ -46,7 +51,7 @@ private:
   void send(LaneMask lanes, BlockId block);
 
   const Code& code_;
-  Counters& counters_;
+  std::vector<BlockVisits>& visits_;
   std::vector<CacheLine> registers_;
   LocalMemory local_;
   WarpState state_;

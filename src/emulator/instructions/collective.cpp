@@ -96,7 +96,7 @@ void active_mask(const Step& step, WarpState& warp) {
 }
 
 void order_warp_accesses(const Step&, WarpState& warp) {
-  warp.memory->shared().synchronise_lanes(warp.first_thread, warp.active);
+  warp.memory->synchronise_lanes(warp.first_thread, warp.active);
 }
 
 void decode_barrier(Instruction& in) {
@@ -128,6 +128,7 @@ bool decode_collective(Instruction& in) {
     in.write(0, in.builder().emit({.execute = active_mask, .result_count = 1}, {})[0]);
   } else if (opcode == "membar" || opcode == "fence") {
     // Every access is seen at once here, so a fence has nothing to do.
+    in.builder().code().has_fences = true;
     in.take_any({"sc", "acq_rel"});
     in.take_required({"cta", "gl", "gpu", "sys"});
   } else {

@@ -2,6 +2,7 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <vector>
 
 #include "emulator/instructions/families.h"
 #include "emulator/instructions/lanewise.h"
@@ -28,10 +29,13 @@ Value compare_integers(Instruction& in, Type type) {
   in.refuse();
 }
 
-Value compare_floats(Instruction& in, Type type) {
+/// `element` says which half of a packed type.
+Value compare_floats(Instruction& in, Type type, int element = 0) {
   const bool flushes = type == f32 && in.take("ftz");
   const auto read = [&](size_t index) {
-    const Value value = widen_to_float(in.builder(), in.read(index, type), type);
+    Value value = in.read(index, type);
+    if (type.packed) value = piece(in.builder(), value, 16, element);
+    value = widen_to_float(in.builder(), value, type.element());
     return flushes ? flush_subnormal(in.builder(), value) : value;
   };
   const Value a = read(1);
@@ -78,6 +82,18 @@ Value compare(Instruction& in) {
   return holds;
 }
 
+/// setp on pairs of 16-bit floats, which gives a predicate for each half.
+void compare_pairs(Instruction& in) {
+  const Type type = in.take_type();
+  const std::vector<ptx::Operand>& destinations = in.operand(0).elements;
+  if (destinations.size() != 2) in.refuse();
+  Instruction again = in;
+  const Value low = compare_floats(again, type, 0);
+  const Value high = compare_floats(in, type, 1);
+  in.write(destinations[0], low);
+  in.write(destinations[1], high);
+}
+
 Value compare_to_number(Instruction& in) {
   const Type result = in.take_type();
   if (result.bits != 32 || result.packed) in.refuse();
@@ -101,7 +117,9 @@ Value classify(Instruction& in) {
 }  // namespace
 
 bool decode_comparison(Instruction& in) {
-  if (in.opcode() == "setp") {
+  if (in.opcode() == "setp" && (in.has("f16x2") || in.has("bf16x2"))) {
+    compare_pairs(in);
+  } else if (in.opcode() == "setp") {
     in.write(0, compare(in));
   } else if (in.opcode() == "set") {
     in.write(0, compare_to_number(in));

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "emulator/instructions/families.h"
+#include "emulator/instructions/half_bits.h"
 #include "emulator/instructions/lanewise.h"
 #include "emulator/instructions/rounding.h"
 #include "emulator/instructions/values.h"
@@ -115,6 +116,19 @@ Value floats_to_pair(Instruction& in, Type to) {
   return join(in.builder(), low, high, 16);
 }
 
+/// .rna rounds ties away from zero.
+Value float_to_tf32(Instruction& in) {
+  const std::string_view mode = in.take_required({"rna", "rn", "rz"});
+  in.take_required({"f32"});
+  const auto round = [](uint32_t bits, uint32_t increment, uint32_t to_even) {
+    const bool is_nan = (bits & 0x7fffffff) > 0x7f800000;
+    return (is_nan ? 0x7fffffff : bits + increment + (bits >> 13 & to_even)) & tf32_bits;
+  };
+  const uint32_t increment = mode == "rna" ? 0x1000 : (mode == "rn" ? 0xfff : 0);
+  return in.apply(on_type<3, uint32_t>(round),
+                  {in.read(1, f32), in.constant(increment), in.constant(mode == "rn" ? 1 : 0)});
+}
+
 Value convert(Instruction& in, Type to, Type from) {
   if (to.packed && to.element().is_16_bit_float() && from == f32) return floats_to_pair(in, to);
   for (const Type type : {to, from}) {
@@ -130,6 +144,10 @@ Value convert(Instruction& in, Type to, Type from) {
 
 bool decode_conversion(Instruction& in) {
   if (in.opcode() != "cvt") return false;
+  if (in.take("tf32")) {
+    in.write(0, float_to_tf32(in));
+    return true;
+  }
   const Type to = in.take_type();
   const Type from = in.take_type();
   in.write(0, convert(in, to, from), to);

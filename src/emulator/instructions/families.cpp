@@ -4,7 +4,8 @@ namespace graphc::emulator {
 
 void decode_by_family(Instruction& in) {
   if (decode_movement(in) || decode_memory_access(in) || decode_conversion(in) ||
-      decode_comparison(in) || decode_collective(in)) {
+      decode_comparison(in) || decode_collective(in) || decode_async_copy(in) ||
+      decode_matrix(in)) {
     return;
   }
   const Type type = in.take_type();

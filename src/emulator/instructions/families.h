@@ -13,6 +13,8 @@ bool decode_memory_access(Instruction& in);
 bool decode_conversion(Instruction& in);
 bool decode_comparison(Instruction& in);
 bool decode_collective(Instruction& in);
+bool decode_async_copy(Instruction& in);
+bool decode_matrix(Instruction& in);
 
 // These are told the instruction's type, which is what decides among them.
 bool decode_float_arithmetic(Instruction& in, Type type);

@@ -1,4 +1,5 @@
 // Floating-point arithmetic. The 16-bit types are computed in double and rounded once.
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <functional>
@@ -140,6 +141,14 @@ std::optional<Operation> choose_operation(Instruction& in, Type type, bool flush
   return on_floats<2>(wide, [](auto sign, auto x) { return std::copysign(x, sign); });
 }
 
+void count_work(Work& work, std::string_view opcode, Type type) {
+  constexpr std::string_view special[] = {"div", "rcp", "sqrt", "rsqrt", "ex2",
+                                          "lg2", "sin", "cos",  "tanh"};
+  if (std::ranges::find(special, opcode) != std::end(special)) ++work.special_functions;
+  if (type == f64) ++work.double_instructions;
+  if (type == f32 && opcode == "fma") work.float_flops += 2;
+}
+
 }  // namespace
 
 bool decode_float_arithmetic(Instruction& in, Type type) {
@@ -149,6 +158,7 @@ bool decode_float_arithmetic(Instruction& in, Type type) {
   const bool saturates = in.take("sat");
   const std::optional<Operation> operation = choose_operation(in, element, flushes);
   if (!operation) return false;
+  count_work(in.builder().work(), in.opcode(), type);
 
   const bool is_extreme_of_three =
       (in.opcode() == "min" || in.opcode() == "max") && in.operand_count() == 4;

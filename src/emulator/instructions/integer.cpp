@@ -125,7 +125,7 @@ bool decode_integer_arithmetic(Instruction& in, Type type) {
   } else if (uses_carry && (opcode.starts_with("add") || opcode.starts_with("sub"))) {
     add_with_carry(in, in.read(1, type), in.read(2, type), opcode.starts_with("sub"));
   } else if (const std::optional<Operation> operation = simple_operation(opcode, type.element())) {
-    if (opcode == "div" || opcode == "rem") in.builder().count_integer_division();
+    if (opcode == "div" || opcode == "rem") ++in.builder().work().integer_divisions;
     map_elements(in, type, operation->source_count, [&](std::span<Value> sources) {
       for (Value& source : sources) source = extend(in.builder(), source, type.element());
       return in.builder().apply(*operation, sources);

@@ -5,43 +5,11 @@
 #include <utility>
 
 #include "emulator/decode/builder.h"
+#include "emulator/execute/vectorised.h"
 #include "emulator/execute/warp_state.h"
 #include "emulator/ptx/type.h"
 
 namespace graphc::emulator {
-
-template <Handler Portable>
-[[gnu::flatten]] void with_baseline_instructions(const Step& step, WarpState& warp) {
-  Portable(step, warp);
-}
-
-#ifdef __x86_64__
-template <Handler Portable>
-[[gnu::flatten, gnu::target("avx2,fma")]] void with_avx2(const Step& step, WarpState& warp) {
-  Portable(step, warp);
-}
-#endif
-
-/// A copy of a handler that is compiled for the widest vectors that this processor has.
-template <Handler Portable>
-Handler vectorised() {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return with_avx2<Portable>;
-#endif
-  return with_baseline_instructions<Portable>;
-}
-
-/// Calls `body` for all 32 lanes, promising the compiler that it may do several at once.
-template <typename Body>
-void each_lane_independently(Body body) {
-#ifdef __clang__
-#pragma clang loop vectorize(assume_safety)
-#else
-#pragma GCC ivdep
-#pragma GCC unroll 4
-#endif
-  for (int lane = 0; lane < warp_size; ++lane) body(lane);
-}
 
 template <typename Function, typename... Sources>
 struct LaneLoop {

@@ -38,6 +38,7 @@ Value pack(Instruction& in, Type type) {
 
 void move(Instruction& in) {
   const Type type = in.take_type();
+  if (in.operand(1).kind != ptx::Operand::list || type.is_wide()) ++in.builder().work().moves;
   if (in.operand(0).kind == ptx::Operand::list) return unpack(in, type);
   in.write(0, in.operand(1).kind == ptx::Operand::list ? pack(in, type) : in.read(1, type));
 }
@@ -50,6 +51,7 @@ void select_by_predicate(Instruction& in) {
 }
 
 void convert_address(Instruction& in) {
+  ++in.builder().work().moves;
   const bool from_generic = in.take("to");
   const std::string_view space = in.take_required({"global", "const", "shared", "local"});
   in.take_required({"u64"});

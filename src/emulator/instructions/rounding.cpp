@@ -9,8 +9,8 @@
 #include <xmmintrin.h>
 #endif
 
+#include "emulator/instructions/half_bits.h"
 #include "emulator/instructions/lanewise.h"
-#include "support/narrow_float.h"
 
 namespace graphc::emulator {
 namespace {
@@ -33,16 +33,14 @@ void in_rounding_mode(const Step& step, WarpState& warp) {
 }
 
 struct Half {
-  static float decode(uint32_t bits) { return half_to_float(static_cast<uint16_t>(bits)); }
-  static uint32_t encode(float value) { return float_to_half(value); }
+  static float decode(uint32_t bits) { return decode_half(bits); }
+  static uint32_t encode(float value) { return encode_half(value); }
 };
 
 struct Bfloat {
-  static float decode(uint32_t bits) { return std::bit_cast<float>(bits << 16); }
-  static uint32_t encode(float value) { return float_to_bfloat16(value); }
+  static float decode(uint32_t bits) { return decode_bfloat(bits); }
+  static uint32_t encode(float value) { return encode_bfloat(value); }
 };
-
-constexpr uint32_t canonical_16_bit_nan = 0x7fff;
 
 /// Truncates, and sets the last bit if that lost anything. Rounding the result to a format at least
 /// two bits shorter gives the same as rounding `value` itself.
@@ -65,9 +63,7 @@ uint32_t encode_directed(float value, Rounding rounding) {
 
 template <typename Format>
 Value encode(Builder& builder, Value value, Rounding rounding) {
-  const auto nearest = [](float x) {
-    return std::isnan(x) ? canonical_16_bit_nan : Format::encode(x);
-  };
+  const auto nearest = [](float x) { return Format::encode(x); };
   const auto directed = [](float x, Rounding mode) { return encode_directed<Format>(x, mode); };
   if (rounding == Rounding::nearest) return builder.apply(lanewise<float>(nearest), {value});
   return builder.apply(lanewise<float, Rounding>(directed),

@@ -4,6 +4,7 @@
 #include "emulator/ptx/lexer.h"
 #include "emulator/ptx/syntax.h"
 #include "emulator/violation.h"
+#include "support/architecture.h"
 #include "support/text.h"
 
 namespace graphc::emulator::ptx {
@@ -72,8 +73,10 @@ private:
 
   void top_level_item() {
     const std::string_view token = lexer_.peek();
-    if (token == ".version" || token == ".target" || token == ".file") {
+    if (token == ".version" || token == ".file") {
       lexer_.skip_line();
+    } else if (lexer_.accept(".target")) {
+      target();
     } else if (lexer_.accept(".address_size")) {
       lexer_.expect("64");
     } else if (token == ".visible" || token == ".weak" || token == ".extern") {
@@ -85,6 +88,12 @@ private:
     } else {
       unknown_directive();
     }
+  }
+
+  void target() {
+    do {
+      if (const int number = architecture_number(lexer_.next_word())) module_.capability = number;
+    } while (lexer_.accept(","));
   }
 
   void function() {
@@ -204,8 +213,11 @@ private:
       lexer_.expect(">");
     }
     if (lexer_.accept("[")) {
-      if (lexer_.peek() == "]") throw Violation("arrays without a size are not supported");
-      declaration.elements = count();
+      const bool is_sized = lexer_.peek() != "]";
+      if (!is_sized && declaration.storage != Storage::shared) {
+        throw Violation("only shared arrays may lack a size");
+      }
+      declaration.elements = is_sized ? count() : 0;
       lexer_.expect("]");
     }
     if (lexer_.accept("=")) {

@@ -44,8 +44,8 @@ struct Declaration {
   Storage storage = Storage::reg;
   Type type;
   std::string_view name;
-  uint64_t numbered = 0;  ///< `%r<9>` declares nine registers, from %r0.
-  uint64_t elements = 1;
+  uint64_t numbered = 0;        ///< `%r<9>` declares nine registers, from %r0.
+  uint64_t elements = 1;        ///< 0 for an array without a size.
   std::vector<Operand> values;  ///< The initialiser, or the labels of a branch table.
 
   uint64_t bytes() const { return elements * type.bytes(); }
@@ -70,6 +70,7 @@ struct Function {
 };
 
 struct Module {
+  std::optional<int> capability;  ///< The number in `.target sm_80`.
   std::vector<Declaration> variables;
   std::vector<Function> functions;  ///< Those with a body.
 

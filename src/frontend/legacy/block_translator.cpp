@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "frontend/attribute_limits.h"
 #include "frontend/legacy/legacy_reader.h"
 #include "frontend/legacy/op_rule.h"
-#include "program/limits.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "tensor/limits.h"
 
 namespace graphc {
 namespace legacy {
@@ -117,6 +118,8 @@ size_t BlockTranslator::translate_next(std::span<const LegacyOp> ops, Scope scop
   }
   if (op.sub_block && op.type == "while") {
     translate_while(op, scope);
+  } else if (op.sub_block && op.type == "pylayer") {
+    translate_block({*op.sub_block, scope.out});
   } else if (op.type == "select_input") {
     translate_select(op, scope);
   } else if ((op.type == "fetch" || op.type == "fetch_v2") && scope.index == 0) {
@@ -143,13 +146,21 @@ void BlockTranslator::translate_by_rule(const LegacyOp& op, Scope scope) {
                                  printable(op.unreadable_attribute)),
                      source, scope);
   }
+  if (std::string reason = find_oversized_attribute(op.attributes); !reason.empty()) {
+    return leave_out(op, std::move(reason), source, scope);
+  }
 
   OpWriter writer(builder_, scope.out.ops, source);
   std::vector<BoundInput> inputs;
   for (const Slot& slot : op.inputs) {
     inputs.push_back({slot.name});
-    for (const std::string& name : slot.variables)
-      inputs.back().values.push_back(read(name, scope));
+    for (const std::string& name : slot.variables) {
+      const ValueId value = read(name, scope);
+      const bool is_new_list =
+          value == no_value && declared_type(name, scope).kind == ValueType::Kind::list;
+      inputs.back().values.push_back(
+          is_new_list ? writer.emit("create_array", {}, {}, declared_type(name, scope)) : value);
+    }
   }
   std::vector<BoundOutput> outputs;
   for (const Slot& slot : op.outputs) {
@@ -269,8 +280,8 @@ void BlockTranslator::write(std::string_view name, ValueId value) {
 }  // namespace legacy
 
 Program read_program_desc(std::string_view bytes) {
-  const std::vector<legacy::LegacyBlock> blocks = legacy::decode_program_desc(bytes);
-  return legacy::BlockTranslator(blocks).translate_program();
+  const legacy::LegacyProgram program = legacy::decode_program_desc(bytes);
+  return legacy::BlockTranslator(program).translate_program();
 }
 
 }  // namespace graphc

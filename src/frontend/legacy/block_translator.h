@@ -13,8 +13,10 @@ namespace graphc::legacy {
 /// Turns blocks of ops on named variables into SSA. Control flow is in control_flow.cpp.
 class BlockTranslator {
 public:
-  explicit BlockTranslator(const std::vector<LegacyBlock>& blocks)
-      : blocks_(blocks), variables_(blocks) {}
+  explicit BlockTranslator(const LegacyProgram& program)
+      : blocks_(program.blocks), variables_(program.blocks) {
+    builder_.set_release(program.release);
+  }
 
   Program translate_program();
 

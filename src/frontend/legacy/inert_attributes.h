@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "program/attributes.h"
+#include "tensor/attributes.h"
 
 namespace graphc::legacy {
 

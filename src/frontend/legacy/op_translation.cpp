@@ -96,7 +96,7 @@ ValueId OpTranslation::output(std::string_view slot) {
 }
 
 void OpTranslation::check_nothing_ignored() const {
-  if (outputs_.empty()) throw InputError("it has no outputs");
+  if (outputs_.empty() && needs_outputs_) throw InputError("it has no outputs");
   for (const BoundInput& bound : inputs_) {
     if (!bound.taken) throw InputError("input '{}' is not supported", printable(bound.slot));
   }

@@ -71,6 +71,7 @@ public:
   ValueId output(std::string_view slot);
   const std::vector<BoundOutput>& outputs() const { return outputs_; }
 
+  void expect_no_outputs() { needs_outputs_ = false; }
   void check_nothing_ignored() const;
 
 private:
@@ -80,6 +81,7 @@ private:
   std::vector<std::string> taken_attributes_;
   std::vector<BoundInput> inputs_;
   std::vector<BoundOutput> outputs_;
+  bool needs_outputs_ = true;
 };
 
 }  // namespace graphc::legacy

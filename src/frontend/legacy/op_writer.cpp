@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "program/limits.h"
 #include "support/error.h"
+#include "tensor/limits.h"
 
 namespace graphc::legacy {
 namespace {

@@ -21,6 +21,7 @@ public:
   OpWriter(ProgramBuilder& builder, std::vector<Op>& ops, int32_t source)
       : builder_(builder), ops_(ops), source_(source) {}
 
+  Release release() const { return builder_.release(); }
   ValueType type(ValueId value) const { return builder_.type(value); }
   DType dtype(ValueId value) const { return builder_.type(value).dtype; }
   Ints dims(ValueId value) const { return builder_.type(value).dims; }

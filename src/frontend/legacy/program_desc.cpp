@@ -6,6 +6,7 @@
 
 #include "frontend/element_types.h"
 #include "frontend/legacy/inert_attributes.h"
+#include "frontend/legacy/message_counts.h"
 #include "program/limits.h"
 #include "program_desc.pb.h"
 #include "support/error.h"
@@ -114,6 +115,8 @@ void add_attribute(LegacyOp& op, const proto::Attr& attribute) {
     return;
   } else if (attribute.kind() == block_kind && name == "sub_block") {
     op.sub_block = attribute.block();
+  } else if (op.type == "pylayer" && name == "blocks" && !attribute.blocks().empty()) {
+    op.sub_block = attribute.blocks(0);  // A second one is the backward function.
   } else if (attribute.kind() == variable_kind) {
     add_slot(op.inputs, name, {attribute.variable()});
   } else if (attribute.kind() == variables_kind) {
@@ -150,11 +153,13 @@ Variable decode_variable(const proto::VarDesc& desc) {
   if (kind == dense_tensor) variable.type = tensor_type(desc.type().dense_tensor().tensor());
   // Sparse rows, the gradient of a sparse embedding, hold the same numbers as the dense tensor.
   if (kind == selected_rows) variable.type = tensor_type(desc.type().selected_rows());
+  if (kind == tensor_array) {
+    variable.type = {ValueType::Kind::list, tensor_type(desc.type().tensor_array().tensor()).dtype};
+  }
   variable.type.exact = false;
   variable.is_weight = desc.persistable() && kind != feed_holder && kind != fetch_holder &&
                        kind != reader && kind != raw;
   variable.is_declared_input = desc.need_check_feed();
-  variable.is_array = kind == tensor_array;
   return variable;
 }
 
@@ -206,20 +211,24 @@ void link_blocks(std::vector<LegacyBlock>& blocks) {
   }
 }
 
+/// A development build writes 0, and Paddle 1.5 or older nothing. Both count as the last release
+/// whose own format this was.
+Release release_of(const proto::ProgramDesc& desc) {
+  const int64_t number = desc.version().number();
+  return number > 0 ? Release{number / 1'000'000, number / 1000 % 1000} : Release{2, 6};
+}
+
 }  // namespace
 
-std::vector<LegacyBlock> decode_program_desc(std::string_view bytes) {
+LegacyProgram decode_program_desc(std::string_view bytes) {
+  check_message_counts(bytes);
   google::protobuf::Arena arena;
   auto* desc = google::protobuf::Arena::CreateMessage<proto::ProgramDesc>(&arena);
   if (!desc->ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) throw_parse_error(bytes);
   if (desc->blocks().empty()) throw InputError("it is not a Paddle program: it holds no block");
 
   std::vector<LegacyBlock> blocks;
-  size_t op_count = 0;
   for (const proto::BlockDesc& source : desc->blocks()) {
-    if ((op_count += source.ops().size()) > max_ops) {
-      throw InputError("the program has too many ops; the limit is {}", max_ops);
-    }
     LegacyBlock& block = blocks.emplace_back();
     block.variables.reserve(source.vars().size());
     block.ops.reserve(source.ops().size());
@@ -227,7 +236,7 @@ std::vector<LegacyBlock> decode_program_desc(std::string_view bytes) {
     for (const proto::OpDesc& op : source.ops()) block.ops.push_back(decode_op(op));
   }
   link_blocks(blocks);
-  return blocks;
+  return {std::move(blocks), release_of(*desc)};
 }
 
 const Slot* find_slot(const std::vector<Slot>& slots, std::string_view name) {

@@ -33,7 +33,6 @@ struct Variable {
   ValueType type;  ///< Never exact.
   bool is_weight = false;
   bool is_declared_input = false;
-  bool is_array = false;
 };
 
 struct LegacyBlock {
@@ -42,9 +41,14 @@ struct LegacyBlock {
   int parent = -1;  ///< The block of the op that owns this one.
 };
 
-/// The blocks of a ProgramDesc as the file has them. They form a tree below block 0, within the
-/// limit on nesting. Throws InputError.
-std::vector<LegacyBlock> decode_program_desc(std::string_view bytes);
+struct LegacyProgram {
+  /// As the file has them. They form a tree below block 0, within the limit on nesting.
+  std::vector<LegacyBlock> blocks;
+  Release release;
+};
+
+/// Throws InputError.
+LegacyProgram decode_program_desc(std::string_view bytes);
 
 /// Null if the op has no such slot.
 const Slot* find_slot(const std::vector<Slot>& slots, std::string_view name);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "frontend/attribute_limits.h"
+#include "frontend/pir/signatures.h"
 #include "frontend/pir/tagged_values.h"
 #include "frontend/program_builder.h"
 #include "program/limits.h"
@@ -60,6 +62,17 @@ bool defines(JsonValue op, int64_t id) {
   return found;
 }
 
+/// The format's version went up once with each release. A development build writes 0.
+Release release_of(JsonValue header) {
+  const auto version = header.find("version");
+  for (const int64_t minor_release : {0, 1, 2}) {
+    const auto number = static_cast<double>(minor_release + 1);
+    if (version && version->is(JsonValue::Kind::number) && version->real() == number)
+      return {3, minor_release};
+  }
+  return newest_release;
+}
+
 class PirReader {
 public:
   Program read(std::string_view text) {
@@ -67,6 +80,7 @@ public:
                                      [this](JsonValue op) { read_top_level_op(op); });
     check_envelope(JsonValue(tape, 0));
     if (!failure_.empty()) throw InputError("{}", failure_);
+    builder_.set_release(release_of(JsonValue(tape, 0)["base_code"]));
     resolve_named_results();
     return builder_.finish(std::move(body_));
   }
@@ -114,7 +128,7 @@ private:
   void read_op(JsonValue json, OpBlock& block, int depth) {
     current_ = {ops_seen_++, "unnamed"};
     current_.name = op_name_of(json["#"].text());
-    if (current_.name == "p") return read_parameter(json);
+    if (current_.name == "p") return read_parameter(json, block);
 
     Op op{current_.name};
     std::string layer_path = read_attributes(json, op);
@@ -135,6 +149,8 @@ private:
       define(result["%"].integer(), op.results.back());
     });
     check_control_flow(op);
+    if (op.refusal.empty()) op.refusal = find_oversized_attribute(op.attributes);
+    settle_signature(op, builder_);
     block.ops.push_back(std::move(op));
   }
 
@@ -158,10 +174,28 @@ private:
     return layer_path;
   }
 
-  void read_parameter(JsonValue json) {
+  void read_parameter(JsonValue json, OpBlock& block) {
     const JsonValue result = json["O"];
     const std::string name(json["A"].at(3).text());
-    define(result["%"].integer(), builder_.add_parameter(name, required_type(result)));
+    const auto flags = json.find("OA");
+    const bool has_flags =
+        flags && flags->is(JsonValue::Kind::array) && flags->begin() != flags->end();
+    const bool is_saved =
+        has_flags ? flags->at(0).integer() != 0 : !name.ends_with("__non_persistable");
+    ValueType type = required_type(result);
+    if (is_saved)
+      return define(result["%"].integer(), builder_.add_parameter(name, std::move(type)));
+
+    // The weights file lacks it. That is harmless for the scratch space of a recurrent layer.
+    Op op{"full"};
+    op.attributes.set("shape", std::vector<int64_t>{});
+    if (name.find("dropout_state") == name.npos) {
+      op.refusal = fmt::format("Paddle did not save the value of '{}'", printable(name));
+    }
+    op.source = builder_.add_source_op({"parameter", "parameter", ""});
+    op.results = {builder_.add_value(std::move(type))};
+    define(result["%"].integer(), op.results[0]);
+    block.ops.push_back(std::move(op));
   }
 
   /// Takes the ops that Program keeps as lists, and those that only rename a value.

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "program/limits.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "tensor/limits.h"
 
 namespace graphc {
 namespace {
@@ -92,6 +92,9 @@ std::optional<ValueType> read_pir_type(JsonValue tagged) {
   const std::string_view tag = tag_of(tagged);
   if (tag == "t_dtensor") return tensor_type(tagged["D"]);
   if (tag == "NULL") return std::nullopt;
+  if (tag == "t_dense_tensor_array") {
+    return ValueType{ValueType::Kind::list, element_type(tagged["D"].at(0))};
+  }
   ValueType type{ValueType::Kind::other};
   if (tag == "t_vec") {
     type.kind = ValueType::Kind::tuple;

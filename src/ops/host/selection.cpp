@@ -1,39 +1,9 @@
 #include "ops/families.h"
 #include "ops/host/host_step.h"
-#include "ops/movement/axes.h"
 
-// Ops that order elements, or choose them by their values.
+// Ops that find or choose elements by their values.
 namespace graphc {
 namespace {
-
-using namespace movement;
-
-void keep_with_indices(OpContext& op, const Shape& shape) {
-  const Value x = op.tensor(0);
-  keep_for_host(op, {x}, {ResultType::of(x.dtype(), shape), ResultType::of(DType::i64, shape)});
-}
-
-/// Host code takes k from the shape of the results.
-void lower_topk(OpContext& op) {
-  const Value x = op.tensor(0);
-  if (x.rank() == 0) return keep_with_indices(op, {});
-  const Shape k = op.dims(1, "k");
-  require_count(k.size(), 1, "value of k");
-  const int64_t axis = op.attributes().integer("axis", -1);
-  op.builder().require_at_least(k.front(), 0);
-  op.builder().require_at_least(x.dim(axis), k.front());
-  keep_with_indices(op, with_dim(x.shape(), axis, k.front()));
-}
-
-void lower_kthvalue(OpContext& op) {
-  Shape shape = op.tensor(0).shape();
-  if (!shape.empty()) {
-    const int axis = normalize_axis(op.attributes().integer("axis", -1), op.tensor(0).rank());
-    shape[axis] = 1;
-    if (!op.attributes().flag("keepdim")) shape.erase(shape.begin() + axis);
-  }
-  keep_with_indices(op, shape);
-}
 
 void lower_searchsorted(OpContext& op) {
   const DType dtype = op.attributes().flag("out_int32") ? DType::i32 : DType::i64;
@@ -92,10 +62,6 @@ void lower_unique_consecutive(OpContext& op) {
 }  // namespace
 
 void add_selection_ops(OpTable& table) {
-  table.add("topk", OpClass::host, lower_topk);
-  table.add("argsort", OpClass::host,
-            [](OpContext& op) { keep_with_indices(op, op.tensor(0).shape()); });
-  table.add("kthvalue", OpClass::host, lower_kthvalue);
   table.add("searchsorted", OpClass::host, lower_searchsorted);
   table.add("nonzero", OpClass::host, lower_nonzero);
   table.add("masked_select", OpClass::host, lower_masked_select);

@@ -10,7 +10,7 @@ namespace {
 using namespace movement;
 
 /// What the convolutions share: an input, and a filter of [channels, channels, sizes...].
-struct Convolution {
+struct ConvolutionOp {
   Value input;
   Value filter;
   int rank;  ///< The number of spatial axes.
@@ -21,7 +21,7 @@ struct Convolution {
   Shape reaches;  ///< Of the dilated filter.
   std::vector<Padding> padding;
 
-  Convolution(const OpContext& op, Value image, Value weights, int spatial_rank)
+  ConvolutionOp(const OpContext& op, Value image, Value weights, int spatial_rank)
       : input(image),
         filter(weights),
         rank(spatial_rank),
@@ -51,7 +51,7 @@ struct Convolution {
 };
 
 /// Only what host code reads, so that equal convolutions give equal steps in any file format.
-Attributes step_attributes(const OpContext& op, const Convolution& convolution) {
+Attributes step_attributes(const OpContext& op, const ConvolutionOp& convolution) {
   const Attributes& source = op.attributes();
   Attributes attributes;
   attributes.set("strides", convolution.strides);
@@ -64,7 +64,7 @@ Attributes step_attributes(const OpContext& op, const Convolution& convolution) 
   return attributes;
 }
 
-ResultType forward_result(const OpContext& op, const Convolution& convolution) {
+ResultType forward_result(const OpContext& op, const ConvolutionOp& convolution) {
   Builder& builder = op.builder();
   builder.require_equal(convolution.input_channels(),
                         convolution.filter.dim(1) * convolution.groups);
@@ -87,17 +87,15 @@ ResultType forward_result(const OpContext& op, const Convolution& convolution) {
 }
 
 void lower_convolution(OpContext& op, int rank) {
-  const Convolution convolution(op, op.tensor(0), op.tensor(1), rank);
-  op.set(op.step(op.name(), step_attributes(op, convolution), {op.tensor(0), op.tensor(1)},
-                 {forward_result(op, convolution)})
+  const ConvolutionOp convolution(op, op.tensor(0), op.tensor(1), rank);
+  op.set(convolution_step(op, step_attributes(op, convolution), convolution_geometry(op, rank),
+                          {op.tensor(0), op.tensor(1)}, {forward_result(op, convolution)})
              .front());
 }
 
 void lower_transposed_convolution(OpContext& op, int rank) {
   Builder& builder = op.builder();
-  const Convolution convolution(op, op.tensor(0), op.tensor(1), rank);
-  builder.require_equal(convolution.input_channels(), convolution.filter.dim(0));
-  divide_evenly(builder, convolution.filter.dim(0), convolution.groups);
+  const ConvolutionOp convolution(op, op.tensor(0), op.tensor(1), rank);
   const Shape wanted = op.dims(2, "output_size");
   const std::vector<int64_t> extra = op.attributes().integers("output_padding");
   if (!wanted.empty()) require_count(wanted.size(), rank, "output sizes");
@@ -113,14 +111,46 @@ void lower_transposed_convolution(OpContext& op, int rank) {
     builder.require_at_least(sizes.back(), 0);
   }
   const Dim channels = convolution.filter.dim(1) * convolution.groups;
-  op.set(op.step(op.name(), step_attributes(op, convolution), {op.tensor(0), op.tensor(1)},
-                 {convolution.result(channels, sizes)})
+  op.set(convolution_step(op, step_attributes(op, convolution), convolution_geometry(op, rank),
+                          {op.tensor(0), op.tensor(1)}, {convolution.result(channels, sizes)})
              .front());
+}
+
+/// Checks the batches and the channels, and spells equal ones alike, as products need them.
+Tensors fitted_operands(const Convolution& geometry, Tensors operands) {
+  const Value filter = operands[1];
+  Builder& builder = filter.builder();
+  divide_evenly(builder, filter.dim(0), geometry.groups);
+  const Dim batch = operands[0].dim(0);
+  const auto fit = [&](Value& x, bool is_image) {
+    const int axis = geometry.channel_last ? -1 : 1;
+    const Dim channels = is_image ? filter.dim(1) * geometry.groups : filter.dim(0);
+    builder.require_equal(x.dim(axis), channels);
+    builder.require_equal(x.dim(0), batch);
+    x = reshape(x, with_dim(with_dim(x.shape(), axis, channels), 0, batch));
+  };
+  fit(operands[0], !geometry.is_transposed);
+  if (operands.size() > 2) fit(operands[2], geometry.is_transposed);
+  return operands;
+}
+
+void check_output_gradient(const OpContext& op, const Convolution& geometry, Value gradient) {
+  const auto rank = static_cast<int>(geometry.strides.size());
+  require_rank(gradient, rank + 2, "the output's gradient");
+  if (gradient.dtype() != op.tensor(0).dtype()) {
+    unsupported("the output's gradient must have the input's type");
+  }
+  // A transposed convolution may have been asked for a larger output.
+  if (geometry.is_transposed) return;
+  const ResultType output = forward_result(op, ConvolutionOp(op, op.tensor(0), op.tensor(1), rank));
+  for (int axis = 0; axis < gradient.rank(); ++axis) {
+    op.builder().require_equal(gradient.dim(axis), output.dims[axis].value_or(0));
+  }
 }
 
 /// The step's inputs are the image, the filter, the offsets and, if there is one, the mask.
 void lower_deformable_convolution(OpContext& op) {
-  const Convolution convolution(op, op.tensor(0), op.tensor(2), 2);
+  const ConvolutionOp convolution(op, op.tensor(0), op.tensor(2), 2);
   Attributes attributes = step_attributes(op, convolution);
   attributes.set("deformable_groups", positive_attribute(op, "deformable_groups"));
   Tensors inputs = {op.tensor(0), op.tensor(2), op.tensor(1)};
@@ -131,7 +161,27 @@ void lower_deformable_convolution(OpContext& op) {
 }  // namespace
 
 Attributes convolution_attributes(const OpContext& op, int spatial_rank) {
-  return step_attributes(op, Convolution(op, op.tensor(0), op.tensor(1), spatial_rank));
+  return step_attributes(op, ConvolutionOp(op, op.tensor(0), op.tensor(1), spatial_rank));
+}
+
+Convolution convolution_geometry(const OpContext& op, int spatial_rank) {
+  const ConvolutionOp convolution(op, op.tensor(0), op.tensor(1), spatial_rank);
+  Convolution geometry{op.name().find("transpose") != std::string::npos, convolution.channel_last,
+                       convolution.groups, convolution.strides,
+                       pads_to_same_size(op) ? std::vector<int64_t>(spatial_rank, 1)
+                                             : positive_attributes(op, "dilations", spatial_rank)};
+  for (const Padding& padding : convolution.padding)
+    geometry.padding_before.push_back(padding.before);
+  return geometry;
+}
+
+Tensors convolution_step(const OpContext& op, const Attributes& attributes,
+                         const Convolution& geometry, const Tensors& operands,
+                         const std::vector<ResultType>& results) {
+  if (operands.size() > 2) check_output_gradient(op, geometry, operands[2]);
+  Tensors values = op.step(op.name(), attributes, fitted_operands(geometry, operands), results);
+  if (!values.empty()) op.builder().graph().calls.back().convolution = geometry;
+  return values;
 }
 
 void add_convolution_ops(OpTable& table) {

@@ -1,6 +1,10 @@
-// `if` and `while`. What their blocks write to outer values leaves them as extra results.
+// `if`, `while` and `pylayer`. What their blocks write to outer values leaves them as extra
+// results.
 
 #include <algorithm>
+#include <map>
+#include <set>
+#include <span>
 
 #include "ops/lowering/declared_types.h"
 #include "ops/lowering/lowerer.h"
@@ -29,6 +33,8 @@ Value retyped_placeholder(Value placeholder, DType dtype, Shape shape) {
   if (!value || dtype == DType::opaque) {
     unsupported("a value has different ranks or dtypes on different paths");
   }
+  // The elements of an empty list stay empty.
+  if (placeholder.shape() == Shape{0} && shape.size() == 1) shape = {0};
   return real_constant(builder, dtype, *value, std::move(shape));
 }
 
@@ -55,12 +61,62 @@ void require_count(const char* what, size_t count, size_t expected) {
   if (count != expected) throw InputError("it has {} {}, and needs {}", count, what, expected);
 }
 
+void require_same_kinds(const Environment& values, std::span<const ValueId> a,
+                        std::span<const ValueId> b) {
+  for (size_t i = 0; i < a.size(); ++i) {
+    if (values.cells_of(a[i]).size() == values.cells_of(b[i]).size()) continue;
+    unsupported("a value is a list on one path only");
+  }
+}
+
+/// A loop's operands or yields without the condition.
+std::span<const ValueId> loop_values(const std::vector<ValueId>& values) {
+  return std::span(values).subspan(1);
+}
+
 }  // namespace
 
 Value Lowerer::condition_of(ValueId value) {
   const Value condition = values_.tensor_of(value);
   if (condition.dtype() == DType::opaque) unsupported("its condition is no ordinary tensor");
   return cast(reshape(condition, {}), DType::boolean);
+}
+
+Tensors Lowerer::carried_tensors(std::span<const ValueId> values) const {
+  Tensors tensors;
+  for (const ValueId value : values) {
+    const Tensors own =
+        is_list(value) ? values_.tensors_of(value) : Tensors{values_.tensor_of(value)};
+    tensors.insert(tensors.end(), own.begin(), own.end());
+  }
+  return tensors;
+}
+
+Tensors Lowerer::define_like(std::span<const ValueId> values, std::span<const ValueId> models,
+                             const Tensors& tensors) {
+  auto next = tensors.begin();
+  for (size_t i = 0; i < values.size(); ++i) {
+    const auto end = next + std::ssize(values_.cells_of(models[i]));
+    values_.define(values[i], {next, end});
+    next = end;
+  }
+  return {next, tensors.end()};
+}
+
+void Lowerer::lower_in_line(const Op& op, const OpBlock& block) {
+  lower_ops(block);
+  for (size_t i = 0; i < op.results.size(); ++i) {
+    values_.define(op.results[i], values_.tensors_of(block.yields[i]));
+  }
+}
+
+/// The block is the layer's forward function. Its backward function is ops of its own, if saved.
+void Lowerer::lower_pylayer(const Op& op) {
+  if (op.blocks.size() != 1 || !op.blocks[0].arguments.empty() ||
+      op.blocks[0].yields.size() != op.results.size()) {
+    unsupported("its block does not give its results");
+  }
+  lower_in_line(op, op.blocks[0]);
 }
 
 Lowerer::Arm Lowerer::lower_arm(const OpBlock& block, const Tensors& other_yields) {
@@ -70,10 +126,10 @@ Lowerer::Arm Lowerer::lower_arm(const OpBlock& block, const Tensors& other_yield
   ++depth_;
   lower_ops(block);
   --depth_;
-  for (size_t i = 0; i < block.yields.size(); ++i) {
-    const Value yield = values_.tensor_of(block.yields[i]);
-    const bool adapts = !other_yields.empty() && !builder_.constant_value(other_yields[i]);
-    arm.yields.push_back(adapts ? with_rank_of(yield, other_yields[i]) : yield);
+  arm.yields = carried_tensors(block.yields);
+  for (size_t i = 0; i < std::min(arm.yields.size(), other_yields.size()); ++i) {
+    if (builder_.constant_value(other_yields[i])) continue;
+    arm.yields[i] = with_rank_of(arm.yields[i], other_yields[i]);
   }
   builder_.close_block({});
   arm.written = values_.undo(start);
@@ -91,17 +147,13 @@ void Lowerer::lower_if(const Op& op) {
 
   // The arm that is never taken need not even suit the shapes that decided the condition.
   if (const std::optional<double> known = builder_.constant_value(condition)) {
-    const OpBlock& taken = op.blocks[*known != 0 ? 0 : 1];
-    lower_ops(taken);
-    for (size_t i = 0; i < op.results.size(); ++i) {
-      values_.define(op.results[i], values_.tensors_of(taken.yields[i]));
-    }
-    return;
+    return lower_in_line(op, op.blocks[*known != 0 ? 0 : 1]);
   }
 
   Arm first = lower_arm(op.blocks[0], {});
   Arm second = lower_arm(op.blocks[1], first.yields);
   builder_.set_source(op.source);
+  require_same_kinds(values_, op.blocks[0].yields, op.blocks[1].yields);
   for (const auto& [cell, last] : first.written)
     second.written.emplace(cell, values_.contents(cell));
   for (const auto& [cell, last] : second.written) {
@@ -118,8 +170,8 @@ void Lowerer::lower_if(const Op& op) {
   Call call{op.name, {}, "", "", {first.block, second.block}};
   const Tensors results = builder_.step(Prim::branch, std::move(call), {condition}, types);
 
-  auto next = results.begin();
-  for (const ValueId result : op.results) values_.define(result, {*next++});
+  const Tensors written = define_like(op.results, op.blocks[0].yields, results);
+  auto next = written.begin();
   for (const auto& [cell, last] : second.written) values_.write(cell, *next++);
 }
 
@@ -130,6 +182,16 @@ void Lowerer::lower_while(const Op& op) {
   require_count("yielded values", op.blocks[0].yields.size(), op.operands.size());
 
   LoopFacts& facts = loops_[&op];
+  if (facts.written.empty() && !facts_.list_families.empty()) {
+    // The first attempt must not take a list's length on entry for its length throughout.
+    std::set<Environment::CellId> cells;
+    for (const ValueId value : free_values(op)) {
+      if (is_list(value))
+        cells.insert(values_.cells_of(value).begin(), values_.cells_of(value).end());
+    }
+    facts.written.assign(cells.begin(), cells.end());
+    facts.list_cells = cells.size();
+  }
   for (int attempt = 1;; ++attempt) {
     const Checkpoint start = checkpoint();
     try {
@@ -147,17 +209,21 @@ void Lowerer::lower_while(const Op& op) {
 
 /// The op's own loop values, then the outer cells that the body writes.
 Tensors Lowerer::first_loop_values(const Op& op, LoopFacts& facts) {
-  Tensors values;
-  for (size_t i = 1; i < op.operands.size(); ++i)
-    values.push_back(values_.tensor_of(op.operands[i]));
+  Tensors values = carried_tensors(loop_values(op.operands));
+  std::vector<ValueType> declarations;
+  for (size_t i = 0; i < op.results.size(); ++i) {
+    declarations.insert(declarations.end(), values_.cells_of(op.operands[i + 1]).size(),
+                        program_.types[op.blocks[0].arguments[i]]);
+  }
+  declarations.insert(declarations.end(), facts.list_cells, {ValueType::Kind::list});
   for (const Environment::CellId cell : facts.written) values.push_back(values_.contents(cell));
   facts.carried.resize(values.size());
 
   for (size_t i = 0; i < values.size(); ++i) {
     LoopFacts::Carried& carried = facts.carried[i];
-    const bool is_declared = i < op.results.size();
-    const ValueType declared =
-        is_declared ? program_.types[op.blocks[0].arguments[i]] : ValueType();
+    const bool in_list = i < declarations.size() && declarations[i].kind == ValueType::Kind::list;
+    const bool is_declared = i < declarations.size() && !in_list;
+    const ValueType declared = is_declared ? declarations[i] : ValueType();
     const auto rank = static_cast<int>(declared.dims.size());
     if (is_declared && declared.exact && rank != values[i].rank() &&
         builder_.constant_value(values[i])) {
@@ -170,6 +236,7 @@ Tensors Lowerer::first_loop_values(const Op& op, LoopFacts& facts) {
       values[i] = retyped_placeholder(values[i], wanted->first, Shape(wanted->second, 1));
     }
     carried.varies.resize(values[i].rank());
+    if (in_list && values[i].rank() > 0) carried.varies[0] = true;
     if (facts.trusts_first_shapes || rank != values[i].rank()) continue;
     for (int axis = 0; axis < rank; ++axis) {
       if (declared.dims[axis] < 0) carried.varies[axis] = true;
@@ -182,9 +249,10 @@ Tensors Lowerer::first_loop_values(const Op& op, LoopFacts& facts) {
 /// and returns false.
 bool Lowerer::try_loop(const Op& op, LoopFacts& facts) {
   const OpBlock& body = op.blocks[0];
-  const size_t own_count = op.results.size();
   const Value outer_iteration = iteration_;
+  const std::map<ValueId, ListFacts> known_lists = lists_;
   Tensors operands = first_loop_values(op, facts);
+  const size_t own_count = operands.size() - facts.written.size();
   std::vector<ResultType> types;
   for (size_t i = 0; i < operands.size(); ++i) {
     ResultType& type = types.emplace_back(ResultType::of(operands[i].dtype(), operands[i].shape()));
@@ -205,7 +273,7 @@ bool Lowerer::try_loop(const Op& op, LoopFacts& facts) {
   const BlockId block = builder_.open_block();
   Tensors arguments;
   for (const ResultType& type : types) arguments.push_back(builder_.block_argument(type));
-  for (size_t i = 0; i < own_count; ++i) values_.define(body.arguments[i], {arguments[i]});
+  define_like(body.arguments, loop_values(op.operands), arguments);
   for (size_t i = 0; i < facts.written.size(); ++i) {
     values_.write(facts.written[i], arguments[own_count + i]);
   }
@@ -217,10 +285,11 @@ bool Lowerer::try_loop(const Op& op, LoopFacts& facts) {
   builder_.set_source(op.source);
 
   Tensors yields = {condition_of(body.yields[0])};
+  const Tensors own = carried_tensors(loop_values(body.yields));
+  require_same_kinds(values_, loop_values(op.operands), loop_values(body.yields));
   const LoopFacts known = facts;
   for (size_t i = 0; i < facts.carried.size(); ++i) {
-    const Value next = i < own_count ? values_.tensor_of(body.yields[i + 1])
-                                     : values_.contents(facts.written[i - own_count]);
+    const Value next = i < own_count ? own[i] : values_.contents(facts.written[i - own_count]);
     yields.push_back(with_rank_of(next, arguments[i]));
     facts.carried[i].learn(arguments[i], yields.back());
   }
@@ -230,14 +299,14 @@ bool Lowerer::try_loop(const Op& op, LoopFacts& facts) {
     }
   }
   if (random_draws_ != earlier_draws) facts.draws_random_numbers = true;
-  if (facts != known) return false;
+  if (facts != known || lists_ != known_lists) return false;
 
   if (facts.draws_random_numbers) yields.push_back(arguments.back() + 1);
   builder_.close_block(yields);
   const Tensors results =
       builder_.step(Prim::loop, {op.name, {}, "", "", {block}}, operands, types);
-  auto next = results.begin();
-  for (const ValueId result : op.results) values_.define(result, {*next++});
+  const Tensors written = define_like(op.results, loop_values(op.operands), results);
+  auto next = written.begin();
   for (const Environment::CellId cell : facts.written) values_.write(cell, *next++);
   return true;
 }

@@ -30,6 +30,22 @@ bool may_have_shape(const ValueType& type, const Shape& shape) {
                     });
 }
 
+bool has_wrong_shape(const ValueType& type, const std::vector<Value>& tensors) {
+  const std::vector<const ValueType*> types = tensor_types(type);
+  for (size_t i = 0; i < types.size() && types.size() == tensors.size(); ++i) {
+    if (!may_have_shape(*types[i], tensors[i].node().shape)) return true;
+  }
+  return false;
+}
+
+void note_wrong_dtypes(const ValueType& type, const std::vector<Value>& tensors,
+                       std::map<DType, DType>& wrong) {
+  const std::vector<const ValueType*> types = tensor_types(type);
+  for (size_t i = 0; i < types.size() && types.size() == tensors.size(); ++i) {
+    if (types[i]->dtype != tensors[i].dtype()) wrong[types[i]->dtype] = tensors[i].dtype();
+  }
+}
+
 void check_declared_shape(const ValueType& type, Value value) {
   const Shape& shape = value.node().shape;
   if (!type.exact || may_have_shape(type, shape)) return;

@@ -4,10 +4,12 @@
 #include <cctype>
 #include <charconv>
 #include <map>
+#include <set>
+#include <string_view>
 
-#include "program/limits.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "tensor/limits.h"
 
 namespace graphc {
 namespace {
@@ -84,8 +86,8 @@ size_t index_of_input(const Program& program, const std::string& name) {
 void apply_override(const ShapeOverride& given, const ValueType& declared, const Shape& shape,
                     std::map<std::string, Dim>& named, EqualDims& equal) {
   if (given.dims.size() != shape.size()) {
-    throw InputError("{} dims are given, but the input has shape {}", given.dims.size(),
-                     format_dims(declared.dims));
+    throw InputError("it gives {}, but the input has shape {}",
+                     counted(std::ssize(given.dims), "dim"), format_dims(declared.dims));
   }
   std::vector<int64_t> extents;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -104,7 +106,51 @@ void apply_override(const ShapeOverride& given, const ValueType& declared, const
   check_shape_limits(extents);
 }
 
+bool matches(std::string_view pattern, std::string_view name) {
+  size_t star = pattern.find('*');
+  if (star == pattern.npos) return pattern == name;
+  if (!name.starts_with(pattern.substr(0, star))) return false;
+  name.remove_prefix(star);
+  pattern.remove_prefix(star + 1);
+  // Taking each inner piece at its first place leaves the most room for the rest.
+  for (; (star = pattern.find('*')) != pattern.npos; pattern.remove_prefix(star + 1)) {
+    const size_t place = name.find(pattern.substr(0, star));
+    if (place == name.npos) return false;
+    name.remove_prefix(place + star);
+  }
+  return name.ends_with(pattern);
+}
+
 }  // namespace
+
+std::vector<ShapeOverride> expand_patterns(const std::vector<ShapeOverride>& overrides,
+                                           const std::vector<std::string>& inputs) {
+  const std::set<std::string_view> names(inputs.begin(), inputs.end());
+  const auto is_pattern = [&](const ShapeOverride& given) {
+    return given.input.find('*') != std::string::npos && !names.contains(given.input);
+  };
+  std::set<std::string_view> named_outright;
+  for (const ShapeOverride& given : overrides) named_outright.insert(given.input);
+
+  std::vector<ShapeOverride> expanded;
+  for (const ShapeOverride& given : overrides) {
+    if (!is_pattern(given)) {
+      expanded.push_back(given);
+      continue;
+    }
+    bool matched = false;
+    for (const std::string& input : inputs) {
+      if (!matches(given.input, input)) continue;
+      matched = true;
+      if (!named_outright.contains(input)) expanded.push_back({input, given.dims});
+    }
+    if (matched) continue;
+    throw InputError("--shape {}: it matches no input; {}", printable(given.input),
+                     inputs.empty() ? "the program has none"
+                                    : "the inputs are " + printable(join(inputs, ", ")));
+  }
+  return expanded;
+}
 
 std::vector<Shape> initial_shapes(const Program& program,
                                   const std::vector<ShapeOverride>& overrides) {
@@ -121,7 +167,10 @@ std::vector<Shape> initial_shapes(const Program& program,
 
   EqualDims equal;
   std::map<std::string, Dim> named;
-  for (const ShapeOverride& given : overrides) {
+  std::vector<std::string> inputs;
+  inputs.reserve(program.inputs.size());
+  for (const NamedValue& input : program.inputs) inputs.push_back(input.name);
+  for (const ShapeOverride& given : expand_patterns(overrides, inputs)) {
     try {
       const size_t index = index_of_input(program, given.input);
       const ValueType& declared = program.types[program.inputs[index].value];

@@ -1,5 +1,7 @@
 // Ops that stay whole: those that a filter excludes, and those that graphc cannot lower.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
@@ -49,24 +51,6 @@ void restate(Builder& builder, std::vector<Constraint> constraints) {
   }
 }
 
-/// The values of enclosing blocks that the blocks of `op` use.
-void collect_free_values(const Op& op, std::set<ValueId>& defined, std::set<ValueId>& free) {
-  const auto use = [&](const std::vector<ValueId>& values) {
-    for (const ValueId value : values) {
-      if (!defined.contains(value)) free.insert(value);
-    }
-  };
-  for (const OpBlock& block : op.blocks) {
-    defined.insert(block.arguments.begin(), block.arguments.end());
-    for (const Op& inner : block.ops) {
-      use(inner.operands);
-      collect_free_values(inner, defined, free);
-      defined.insert(inner.results.begin(), inner.results.end());
-    }
-    use(block.yields);
-  }
-}
-
 /// The ops inside one that is left out are part of it, and the op itself counts.
 void count_as_one(const Op& op, std::vector<OpRecord>& records) {
   for (const OpBlock& block : op.blocks) {
@@ -76,6 +60,23 @@ void count_as_one(const Op& op, std::vector<OpRecord>& records) {
     }
   }
   records[op.source].counted = true;
+}
+
+/// For each value "absent", "tensor" or such as "list 3", with " unused" if nothing reads it.
+std::vector<std::string> describe_layout(const std::vector<ValueId>& values, const Program& program,
+                                         const ProgramFacts& facts) {
+  std::vector<std::string> layout;
+  for (const ValueId value : values) {
+    if (value == no_value) {
+      layout.emplace_back("absent");
+      continue;
+    }
+    const ValueType& type = program.types[value];
+    const bool is_list = type.kind == ValueType::Kind::tuple;
+    layout.push_back(is_list ? fmt::format("list {}", type.elements.size()) : "tensor");
+    if (!facts.is_used[value]) layout.back() += " unused";
+  }
+  return layout;
 }
 
 }  // namespace
@@ -128,15 +129,13 @@ Lowerer::Results Lowerer::lower_excluded(const Op& op, const OpRow& row,
 
 void Lowerer::lower_unsupported(const Op& op, const std::string& detail) {
   Tensors operands = operand_tensors(op);
-  std::set<ValueId> defined;
-  std::set<ValueId> free;
-  collect_free_values(op, defined, free);
-  for (const ValueId value : free) {
+  for (const ValueId value : free_values(op)) {
     for (const Value tensor : values_.tensors_of(value)) operands.push_back(tensor);
   }
   count_as_one(op, builder_.graph().ops);
 
-  const auto cached = cached_gradient_shapes(op);
+  const auto cached = shape_cache_.find_gradient(op, operand_tensors(op), gradient_types(op));
+  if (cached) ++shape_cache_hits_;
   std::vector<ResultType> types;
   size_t position = 0;
   for (const ValueId result : op.results) {
@@ -153,7 +152,13 @@ void Lowerer::lower_unsupported(const Op& op, const std::string& detail) {
 
   const OpRow* row = table_.find(op.name);
   Call call{op.name, op.attributes, "unsupported", detail};
-  call.has_effects = row == nullptr && (!facts_.uses_a_result(op) || op.name.ends_with('_'));
+  // Whoever runs the op in graphc's place gets one flat list, and must be able to undo that.
+  if (op.refusal.empty() && op.blocks.empty()) {
+    call.attributes.set("graphc.operands", describe_layout(op.operands, program_, facts_));
+    call.attributes.set("graphc.results", describe_layout(op.results, program_, facts_));
+  }
+  call.has_effects = row == nullptr && (!facts_.uses_a_result(op) || op.name.ends_with('_') ||
+                                        op.name == "array_pop");
   const Tensors outputs = builder_.step(Prim::call, std::move(call), operands, types);
 
   Results results(op.results.size());

@@ -28,6 +28,13 @@ bool is_opaque(const ValueType& type) {
   });
 }
 
+/// Paddle's shape rules look through such values to the declared dims that they came from.
+bool may_list_dims(const ValueType& type) {
+  return std::ranges::all_of(tensor_types(type), [](const ValueType* tensor) {
+    return is_integer(tensor->dtype) && tensor->dims.size() <= 1;
+  });
+}
+
 /// A shape, an axis or a factor, which a kernel would take as an argument.
 bool serves_as_attribute(Value value) {
   const Builder& builder = value.builder();
@@ -50,6 +57,9 @@ LoweredProgram Lowerer::run(const std::vector<Shape>& shapes) {
   Graph& graph = builder_.graph();
   for (const SourceOp& op : program_.source_ops) {
     graph.ops.push_back({op.name, op.layer_path, !facts_.is_control_flow[graph.ops.size()], 0});
+  }
+  for (size_t i = 0; i < options_.exclusions.size(); ++i) {
+    graph.ops[i].is_filtered_out = !options_.exclusions[i].empty();
   }
   declare_inputs(shapes);
   lower_ops(program_.body);
@@ -83,12 +93,18 @@ void Lowerer::declare_inputs(const std::vector<Shape>& shapes) {
   std::map<Dim, Dim> symbols;
   size_t next = 0;
   const auto declare = [&](const NamedValue& entry) {
-    Shape shape = shapes[next++];
-    for (Dim& dim : shape) {
+    Shape shape = shapes[next];
+    const InputSizes& examples = options_.example_sizes;
+    const bool has_example = next < examples.size() && examples[next].size() == shape.size();
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      Dim& dim = shape[axis];
       if (dim.is_constant()) continue;
       if (!symbols.contains(dim)) symbols[dim] = builder_.new_symbol();
       dim = symbols[dim];
+      const std::optional<Symbol> symbol = dim.as_symbol();
+      if (symbol && has_example) example_.bind(*symbol, examples[next][axis]);
     }
+    ++next;
     const Value input = builder_.input(as_result_type(program_.types[entry.value]).dtype, shape);
     values_.define(entry.value, {input});
     return NamedNode{entry.name, input.id()};
@@ -96,6 +112,7 @@ void Lowerer::declare_inputs(const std::vector<Shape>& shapes) {
   Graph& graph = builder_.graph();
   for (const NamedValue& input : program_.inputs) graph.inputs.push_back(declare(input));
   for (const NamedValue& entry : program_.parameters) graph.parameters.push_back(declare(entry));
+  input_symbol_count_ = static_cast<int32_t>(symbols.size());
 }
 
 void Lowerer::record_updates() {
@@ -143,11 +160,20 @@ void Lowerer::lower_op(const Op& op) {
   const Checkpoint start = checkpoint();
   try {
     if (!op.refusal.empty()) unsupported(op.refusal);
-    if (lower_tuple_op(op)) return;
+    if (inherits_wrong_shape(op)) {
+      for (const ValueId result : op.results) {
+        if (result != no_value && may_list_dims(program_.types[result])) {
+          doubtful_sizes_.insert(result);
+        }
+      }
+    }
+    if (lower_list_op(op) || lower_tuple_op(op)) return;
     if (op.name == "if") {
       lower_if(op);
     } else if (op.name == "while") {
       lower_while(op);
+    } else if (op.name == "pylayer") {
+      lower_pylayer(op);
     } else if (const OpRow* row = table_.find(op.name)) {
       lower_with_row(op, *row);
     } else {
@@ -234,10 +260,12 @@ Lowerer::Results Lowerer::apply_row(const Op& op, const OpRow& row) {
     if (matters && is_opaque(program_.types[op.results[i]])) unsupported(opaque);
   }
 
-  OpContext context(builder_, program_, op, row, std::move(operands), used,
-                    [&] { return random_stream(op); });
+  OpContext context(builder_, program_, op, row, std::move(operands), used, setting_of(op));
   row.lower(context);
 
+  // Paddle gives a placeholder the declared type of the value that later takes its place.
+  const bool checks_shapes =
+      op.name != "full" && !context.doubts_declared_shapes() && !inherits_wrong_shape(op);
   Results results = context.results();
   for (size_t i = 0; i < results.size(); ++i) {
     if (!used[i]) {
@@ -248,17 +276,35 @@ Lowerer::Results Lowerer::apply_row(const Op& op, const OpRow& row) {
     if (results[i].size() != types.size()) {
       unsupported(fmt::format("its result {} is used, which graphc does not compute", i));
     }
-    // Paddle gives a placeholder the declared type of the value that later takes its place.
-    if (op.name == "full") continue;
-    for (size_t k = 0; k < types.size() && !declared_shapes_are_stale_; ++k) {
-      if (!context.doubts_declared_shapes()) {
-        check_declared_shape(*types[k], results[i][k]);
-      } else if (!may_have_shape(*types[k], results[i][k].shape())) {
-        declared_shapes_are_stale_ = true;
-      }
+    for (size_t k = 0; k < types.size() && checks_shapes; ++k) {
+      check_declared_shape(*types[k], results[i][k]);
     }
   }
   return results;
+}
+
+bool Lowerer::inherits_wrong_shape(const Op& op) const {
+  return std::ranges::any_of(op.operands, [&](ValueId operand) {
+    return operand != no_value &&
+           (doubtful_sizes_.contains(operand) ||
+            has_wrong_shape(program_.types[operand], values_.tensors_of(operand)));
+  });
+}
+
+OpSetting Lowerer::setting_of(const Op& op) {
+  OpSetting setting;
+  setting.random_stream = [this, &op] { return random_stream(op); };
+  setting.guess_at_least = [this, &op](const Dim& a, const Dim& b, bool likely,
+                                       std::string_view subject) {
+    return guess_at_least(op, a, b, likely, subject);
+  };
+  for (const ValueId operand : op.operands) {
+    if (operand == no_value) continue;
+    note_wrong_dtypes(program_.types[operand], values_.tensors_of(operand),
+                      setting.misdeclared_dtypes);
+  }
+  setting.only_feeds_outputs = is_present(op.results, 0) && !facts_.is_operand[op.results[0]];
+  return setting;
 }
 
 void Lowerer::bind_results(const Op& op, const std::vector<InPlaceWrite>& writes,
@@ -318,8 +364,7 @@ void Lowerer::record_forward_shapes(const Op& op, const Results& results) {
   shape_cache_.record_forward(op, operand_tensors(op), all);
 }
 
-std::optional<std::vector<Shape>> Lowerer::cached_gradient_shapes(const Op& op) {
-  if (forward_name(op.name).empty()) return std::nullopt;
+std::vector<const ValueType*> Lowerer::gradient_types(const Op& op) const {
   std::vector<const ValueType*> types;
   for (const ValueId result : op.results) {
     if (result == no_value) {
@@ -328,23 +373,32 @@ std::optional<std::vector<Shape>> Lowerer::cached_gradient_shapes(const Op& op) 
     }
     for (const ValueType* type : tensor_types(program_.types[result])) types.push_back(type);
   }
-  auto shapes = shape_cache_.find_gradient(op, operand_tensors(op), types);
-  if (shapes) ++shape_cache_hits_;
-  return shapes;
+  return types;
 }
 
+/// Which forward op a gradient belongs to is a matter of likeness, so a rule is doubted only if it
+/// agrees with none of those that fit.
 void Lowerer::compare_with_cache(const Op& op, const Results& results) {
-  const auto cached = cached_gradient_shapes(op);
-  if (!cached) return;
-  size_t first = 0;
-  for (size_t i = 0; i < results.size(); ++i) {
-    for (size_t k = 0; k < results[i].size(); ++k) {
-      if (results[i][k].node().shape == (*cached)[first + k]) continue;
-      warnings_.push_back(fmt::format(
-          "{}: its rule gives result {} the shape {}, but its forward op recorded {}", describe(op),
-          i, to_string(results[i][k].shape()), to_string((*cached)[first + k])));
+  if (forward_name(op.name).empty()) return;
+  const std::vector<ShapeCache::Match> matches =
+      shape_cache_.matches(op, operand_tensors(op), gradient_types(op));
+  const auto objection = [&](const ShapeCache::Match& match) -> std::string {
+    size_t first = 0;
+    for (size_t i = 0; i < results.size(); ++i) {
+      for (size_t k = 0; k < results[i].size(); ++k) {
+        const Shape& recorded = match.shapes[first + k];
+        if (results[i][k].node().shape == recorded) continue;
+        return fmt::format(
+            "{}: its rule gives result {} the shape {}, but its forward op recorded {}",
+            describe(op), i, to_string(results[i][k].shape()), to_string(recorded));
+      }
+      first += op.results[i] == no_value ? 1 : tensor_types(program_.types[op.results[i]]).size();
     }
-    first += op.results[i] == no_value ? 1 : tensor_types(program_.types[op.results[i]]).size();
+    return "";
+  };
+  const auto objects = [&](const ShapeCache::Match& match) { return !objection(match).empty(); };
+  if (!matches.empty() && std::ranges::all_of(matches, objects)) {
+    warnings_.push_back(objection(matches.front()));
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/lowering/list_families.h"
+
 namespace graphc {
 namespace {
 
@@ -19,6 +21,8 @@ public:
     facts_.is_control_flow.resize(program.source_ops.size());
     facts_.wraps_library_op.resize(program.source_ops.size());
     visit(program.body);
+    facts_.is_operand = facts_.is_used;
+    facts_.list_families = find_list_families(program);
     for (const NamedValue& output : program.outputs) use(output.value, no_source);
     for (const NamedValue& update : program.updates) use(update.value, no_source);
     for (auto op = unpackings_.rbegin(); op != unpackings_.rend(); ++op) {
@@ -58,7 +62,9 @@ private:
     }
     for (const OpBlock& block : op.blocks) visit(block);
 
-    if (op.name == "if" || op.name == "while") facts_.is_control_flow[op.source] = true;
+    if (op.name == "if" || op.name == "while" || op.name == "pylayer") {
+      facts_.is_control_flow[op.source] = true;
+    }
     if (const auto forward = forward_name(op.name); !forward.empty()) {
       facts_.differentiated.emplace(forward);
     }
@@ -75,7 +81,31 @@ private:
   std::vector<bool> has_library_op_;
 };
 
+void collect_free_values(const Op& op, std::set<ValueId>& defined, std::set<ValueId>& free) {
+  const auto use = [&](const std::vector<ValueId>& values) {
+    for (const ValueId value : values) {
+      if (!defined.contains(value)) free.insert(value);
+    }
+  };
+  for (const OpBlock& block : op.blocks) {
+    defined.insert(block.arguments.begin(), block.arguments.end());
+    for (const Op& inner : block.ops) {
+      use(inner.operands);
+      collect_free_values(inner, defined, free);
+      defined.insert(inner.results.begin(), inner.results.end());
+    }
+    use(block.yields);
+  }
+}
+
 }  // namespace
+
+std::set<ValueId> free_values(const Op& op) {
+  std::set<ValueId> defined;
+  std::set<ValueId> free;
+  collect_free_values(op, defined, free);
+  return free;
+}
 
 bool ProgramFacts::uses_a_result(const Op& op) const {
   return std::any_of(op.results.begin(), op.results.end(),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -13,6 +14,7 @@ namespace graphc {
 struct ProgramFacts {
   // For each value.
   std::vector<bool> is_used;
+  std::vector<bool> is_operand;  ///< Of some op or block, as against an output of the program.
   /// It only passes between the ops that one legacy op was translated to.
   std::vector<bool> is_internal;
 
@@ -24,10 +26,16 @@ struct ProgramFacts {
   /// The names of the ops whose gradient op is in the program too.
   std::set<std::string, std::less<>> differentiated;
 
+  /// For each value of the kind `list`, the first of those that may hold the same elements.
+  std::map<ValueId, ValueId> list_families;
+
   bool uses_a_result(const Op& op) const;
 };
 
 ProgramFacts find_facts(const Program& program, const OpTable& table);
+
+/// The values of enclosing blocks that the blocks of `op` use.
+std::set<ValueId> free_values(const Op& op);
 
 /// `add` for `add_`.
 std::string_view without_in_place_mark(std::string_view name);

@@ -26,6 +26,11 @@ bool ShapeCache::Forward::equals(const Forward& other) const {
 std::optional<int> ShapeCache::Forward::likeness(const Op& gradient,
                                                  const Tensors& operands) const {
   if (!agree_where_shared(*attributes, gradient.attributes)) return std::nullopt;
+  const auto is_like_a_result = [&](Value operand) {
+    const auto results = shapes.begin() + std::ssize(operand_dtypes);
+    return std::find(results, shapes.end(), operand.node().shape) != shapes.end();
+  };
+  if (std::ranges::none_of(operands, is_like_a_result)) return std::nullopt;
   int in_place = 0;
   for (size_t i = 0; i < operands.size(); ++i) {
     const Shape& shape = operands[i].node().shape;
@@ -76,23 +81,29 @@ void ShapeCache::record_forward(const Op& op, const Tensors& operands, const Ten
   }
 }
 
-std::optional<std::vector<Shape>> ShapeCache::find_gradient(
+std::vector<ShapeCache::Match> ShapeCache::matches(
     const Op& op, const Tensors& operands, const std::vector<const ValueType*>& results) const {
-  if (operands.empty()) return std::nullopt;
+  if (operands.empty()) return {};
   const auto candidates = index_.find({std::string(forward_name(op.name)), operands[0].shape()});
-  if (candidates == index_.end()) return std::nullopt;
-
-  std::optional<std::vector<Shape>> best;
-  int best_likeness = -1;
+  if (candidates == index_.end()) return {};
+  std::vector<Match> found;
   for (const Forward* forward : candidates->second) {
     const std::optional<int> likeness = forward->likeness(op, operands);
-    if (!likeness || *likeness < best_likeness) continue;
-    auto shapes = forward->gradients(results);
-    if (!shapes) continue;
-    if (*likeness > best_likeness) {
-      best = std::move(shapes);
-      best_likeness = *likeness;
-    } else if (best != shapes) {
+    if (!likeness) continue;
+    if (auto shapes = forward->gradients(results)) found.push_back({*likeness, std::move(*shapes)});
+  }
+  return found;
+}
+
+std::optional<std::vector<Shape>> ShapeCache::find_gradient(
+    const Op& op, const Tensors& operands, const std::vector<const ValueType*>& results) const {
+  std::optional<std::vector<Shape>> best;
+  int best_likeness = -1;
+  for (Match& match : matches(op, operands, results)) {
+    if (match.likeness > best_likeness) {
+      best = std::move(match.shapes);
+      best_likeness = match.likeness;
+    } else if (match.likeness == best_likeness && best != match.shapes) {
       best.reset();
     }
   }

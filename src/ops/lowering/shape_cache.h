@@ -20,8 +20,15 @@ class ShapeCache {
 public:
   void record_forward(const Op& op, const Tensors& operands, const Tensors& results);
 
-  /// A shape for each of `results`, where null stands for a gradient that is not wanted. Nothing
-  /// if no forward op fits, or if two fit equally well and disagree.
+  struct Match {
+    int likeness = 0;
+    std::vector<Shape> shapes;  ///< One for each of `results`.
+  };
+  /// The forward ops that fit. A null among `results` stands for a gradient that is not wanted.
+  std::vector<Match> matches(const Op& op, const Tensors& operands,
+                             const std::vector<const ValueType*>& results) const;
+
+  /// The best match's shapes. Nothing if there is none, or if two fit equally well and disagree.
   std::optional<std::vector<Shape>> find_gradient(
       const Op& op, const Tensors& operands, const std::vector<const ValueType*>& results) const;
 
@@ -32,7 +39,8 @@ private:
     std::vector<Shape> shapes;  ///< The operands', then the results'.
 
     bool equals(const Forward& other) const;
-    /// How many of `operands` stand where they did in the forward op; nothing if one is foreign.
+    /// How many of `operands` stand where they did in the forward op. Nothing if one is foreign, or
+    /// if none can be the gradient of a result.
     std::optional<int> likeness(const Op& gradient, const Tensors& operands) const;
     std::optional<std::vector<Shape>> gradients(const std::vector<const ValueType*>& results) const;
   };

@@ -84,7 +84,8 @@ void add_activation_ops(OpTable& table) {
     return exponential_unit(x, x, a.real("alpha", 1.6732632423543772)) *
            a.real("scale", 1.0507009873554805);
   });
-  add("gelu", [](Value x, A a) { return gelu(x, a.flag("approximate")); });
+  table.add("gelu",
+            [](OpContext& op) { op.set(gelu(op.tensor(0), op.attributes().flag("approximate"))); });
 
   add("sigmoid", sigmoid);
   add("silu", silu);

@@ -69,10 +69,27 @@ Value tensor_power(Value x, Value y) {
   return binary(Prim::pow, x, y);
 }
 
-/// Paddle takes float32 and float64 numbers less than 1e-15 apart as equal.
-Value paddle_equal(Value x, Value y) {
+/// Paddle takes float32 and float64 numbers that are very close as equal.
+Value paddle_equal(const OpContext& op, Value x, Value y) {
   if (!is_float(x.dtype()) || is_narrow_float(x.dtype())) return equal(x, y);
-  return equal(x, y) | (abs(x - y) < 1e-15);
+  const Value is_close = abs(x - y) < (op.saved_before({3, 1}) ? 1e-8 : 1e-15);
+  return equal(x, y) | is_close;
+}
+
+void lower_equality(OpContext& op, bool wanted) {
+  const auto [x, y] = operands_of(op);
+  const Value left = as_number(x);
+  const Value same = paddle_equal(op, left, as_number(y));
+  op.set(wanted ? same : ~same);
+}
+
+/// Older releases only compare, so that a NaN wins if it comes second and loses otherwise.
+void lower_extreme(OpContext& op, Prim prim) {
+  const auto [first, second] = operands_of(op);
+  const Value x = as_number(first);
+  const Value y = as_number(second);
+  if (!is_float(x.dtype()) || !op.saved_before({3, 1})) return op.set(binary(prim, x, y));
+  op.set(select(prim == Prim::max ? x > y : x < y, x, y));
 }
 
 Value ignoring_nan(Prim prim, Value x, Value y) {
@@ -93,9 +110,13 @@ Value is_close(const OpContext& op) {
   const auto [first, second] = operands_of(op);
   const Value x = to_float(first);
   const Value y = to_float(second);
-  const Value rtol = op.scalar(2, "rtol", x.dtype(), 1e-5);
-  const Value atol = op.scalar(3, "atol", x.dtype(), 1e-8);
-  const Value close = equal(x, y) | (abs(x - y) <= atol + rtol * abs(y));
+  const Value rtol = op.scalar(2, "rtol", DType::f64, 1e-5);
+  const Value atol = op.scalar(3, "atol", DType::f64, 1e-8);
+  const Value allowed = cast(atol + rtol * cast(abs(y), DType::f64), x.dtype());
+  const Value distance = abs(x - y);
+  const Value is_within = distance <= allowed;
+  const Value is_near = is_within | (abs(distance - allowed) <= 1e-15);
+  const Value close = equal(x, y) | is_near;
   return op.attributes().flag("equal_nan") ? close | (is_nan(x) & is_nan(y)) : close;
 }
 
@@ -117,7 +138,7 @@ void lower_equal_all(OpContext& op) {
     left = slice(left, axis, 0, min(x.dim(axis), y.dim(axis)));
     right = slice(right, axis, 0, left.dim(axis));
   }
-  op.set_despite_declaration(0, same_shape & all_of(paddle_equal(left, right)));
+  op.set_despite_declaration(0, same_shape & all_of(paddle_equal(op, left, right)));
 }
 
 void lower_add_n(OpContext& op) {
@@ -159,8 +180,8 @@ void add_binary_ops(OpTable& table) {
     return is_float(x.dtype()) ? unary(Prim::trunc, x / y) : x / y;
   });
   add_binary(table, "elementwise_pow", tensor_power);
-  add_binary(table, "maximum", [](Value x, Value y) { return maximum(x, y); });
-  add_binary(table, "minimum", [](Value x, Value y) { return minimum(x, y); });
+  table.add("maximum", [](OpContext& op) { lower_extreme(op, Prim::max); });
+  table.add("minimum", [](OpContext& op) { lower_extreme(op, Prim::min); });
   add_binary(table, "fmax", [](Value x, Value y) { return ignoring_nan(Prim::max, x, y); });
   add_binary(table, "fmin", [](Value x, Value y) { return ignoring_nan(Prim::min, x, y); });
   add_binary(table, "heaviside",
@@ -174,8 +195,8 @@ void add_binary_ops(OpTable& table) {
     return is_float(x.dtype()) ? binary(Prim::copysign, x, y) : select(y < 0, -abs(x), abs(x));
   });
 
-  add_binary(table, "equal", paddle_equal);
-  add_binary(table, "not_equal", [](Value x, Value y) { return ~paddle_equal(x, y); });
+  table.add("equal", [](OpContext& op) { lower_equality(op, true); });
+  table.add("not_equal", [](OpContext& op) { lower_equality(op, false); });
   add_binary(table, "less_than", [](Value x, Value y) { return x < y; });
   add_binary(table, "less_equal", [](Value x, Value y) { return x <= y; });
   add_binary(table, "greater_than", [](Value x, Value y) { return x > y; });

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "ops/math/math_ops.h"
-#include "program/limits.h"
 #include "support/error.h"
+#include "tensor/limits.h"
 
 namespace graphc {
 namespace {

@@ -1,5 +1,6 @@
 // Ops that Paddle fused by hand, spelled out so that they fuse with their neighbours too.
 
+#include "graph/indexing.h"
 #include "ops/math/math_ops.h"
 
 namespace graphc {
@@ -25,8 +26,10 @@ void lower_residual_norm(OpContext& op, RowNorm (*normalize)(Value, int, double,
   if (op.has(1)) x = x + op.tensor(1);
   const int first_axis = normalize_axis(op.attributes().integer("begin_norm_axis"), x.rank());
   const double epsilon = op.attributes().real("epsilon");
-  op.set(normalize(x, first_axis, epsilon, op.tensor(3), op.optional_tensor(4)).result);
+  const RowNorm norm = normalize(x, first_axis, epsilon, op.tensor(3), op.optional_tensor(4));
+  op.set(norm.result);
   if (op.has(2)) op.set(1, x);
+  if (!norm.mean && op.is_used(2)) op.set(2, flatten(norm.inverse_deviation));
 }
 
 void lower_bias_activation(OpContext& op) {
@@ -56,7 +59,7 @@ Value angle_table(const OpContext& op, Value table, Value q) {
   const Dim positions = table.dim(table.rank() == 4 ? 1 : 0);
   table = reshape(table, {positions, q.dim(3)});
   if (!op.has(5)) return reshape(slice(table, 0, 0, q.dim(1)), {1, q.dim(1), 1, q.dim(3)});
-  const Value ids = reshape(op.tensor(5), {q.dim(0), q.dim(1), 1, 1});
+  const Value ids = reshape(checked_index(op.tensor(5), positions), {q.dim(0), q.dim(1), 1, 1});
   return gather(table, {ids, 3}, {q.dim(0), q.dim(1), 1, q.dim(3)});
 }
 

@@ -13,10 +13,12 @@ void add_math_ops(OpTable& table) {
   add_fused_ops(table);
   add_loss_ops(table);
   add_norm_ops(table);
+  add_order_statistics(table);
   add_product_ops(table);
   add_quantization_ops(table);
   add_random_ops(table);
   add_reduction_ops(table);
+  add_segment_ops(table);
   add_special_functions(table);
   add_unary_ops(table);
 }

@@ -16,10 +16,12 @@ void add_einsum_op(OpTable& table);
 void add_fused_ops(OpTable& table);
 void add_loss_ops(OpTable& table);
 void add_norm_ops(OpTable& table);
+void add_order_statistics(OpTable& table);
 void add_product_ops(OpTable& table);
 void add_quantization_ops(OpTable& table);
 void add_random_ops(OpTable& table);
 void add_reduction_ops(OpTable& table);
+void add_segment_ops(OpTable& table);
 void add_special_functions(OpTable& table);
 void add_unary_ops(OpTable& table);
 
@@ -49,6 +51,9 @@ Value whole_power(Value base, Value exponent);
 
 /// The axes stay, with extent 1.
 Value p_norm(Value x, double order, const Axes& axes);
+
+/// Whether a batch norm in training has just one value for each channel. It is then the identity.
+bool is_lone_sample(const OpContext& op, const Dim& count);
 
 /// A norm over the axes from `first_axis` on. `scale` and `bias` may be absent.
 struct RowNorm {

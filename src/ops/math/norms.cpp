@@ -101,7 +101,14 @@ void normalize_by_running_statistics(OpContext& op, Value x, int axis) {
 }
 
 void normalize_by_batch(OpContext& op, Value x, int axis) {
-  const Moments moments = moments_of(x, all_axes_but(x, axis));
+  const Axes axes = all_axes_but(x, axis);
+  if (is_lone_sample(op, reduced_count(x, axes))) {
+    op.set(x);
+    for (const size_t running : {1, 2}) op.set(running, op.tensor(running));
+    for (const size_t saved : {3, 4}) op.set(saved, filled_like(op.tensor(1), 0));
+    return;
+  }
+  const Moments moments = moments_of(x, axes);
   const Value inverse_deviation = rsqrt(moments.variance + epsilon_of(op));
   const Value scale = per_channel(op.optional_tensor(3), x, axis);
   const Value factor = scale_and_shift(inverse_deviation, scale, {});
@@ -205,6 +212,12 @@ RowNorm finish(RowNorm norm, Value centered, int first_axis, double epsilon, Val
 }
 
 }  // namespace
+
+bool is_lone_sample(const OpContext& op, const Dim& count) {
+  const bool is_multiple =
+      count.constant() == 0 && count.terms().size() == 1 && count.terms().front().coefficient > 1;
+  return !is_multiple && op.guess_equal(count, 1, false, "whether each channel has just one value");
+}
 
 RowNorm layer_norm(Value x, int first_axis, double epsilon, Value scale, Value bias) {
   const Moments moments = moments_of(x, axis_range(first_axis, x.rank()));

@@ -94,11 +94,14 @@ void lower_cross(OpContext& op) {
   const Value y = reshape(op.tensor(1), x.shape());
   int64_t axis = op.attributes().integer("axis", first_of_length_three);
   if (axis == first_of_length_three) {
-    const Shape shape = x.shape();
-    const auto found = std::find_if(shape.begin(), shape.end(),
-                                    [](const Dim& dim) { return dim == 3 || !dim.is_constant(); });
-    if (found != shape.end() && *found != 3) unsupported("its axis is known only at run time");
-    axis = found - shape.begin();
+    const auto is_three = [&](int64_t candidate) {
+      const bool is_last = candidate + 1 >= x.rank();
+      const std::string subject =
+          fmt::format("whether axis {} is the first of length 3", candidate);
+      return is_last || op.guess_equal(x.dim(candidate), 3, false, subject);
+    };
+    axis = 0;
+    while (!is_three(axis)) ++axis;
   }
   op.builder().require_equal(x.dim(axis), 3);
   const auto term = [&](int i, int j) {

@@ -1,7 +1,9 @@
 // Random ops. They have Paddle's distributions, not its numbers.
 
+#include "graph/indexing.h"
 #include "ops/math/math_ops.h"
 #include "support/error.h"
+#include "tensor/limits.h"
 
 namespace graphc {
 namespace {
@@ -89,6 +91,49 @@ void lower_gumbel_softmax(OpContext& op) {
   op.set(equal(iota(op.builder(), x.shape(), axis), winner));
 }
 
+/// The logarithms of the weights plus Gumbel noise. The largest is a draw from the weights, and
+/// the next largest a draw from the rest. A weight of 0 never wins.
+Value noisy_scores(const OpContext& op, Value weights) {
+  const Value uniform = random_uniform(op.random_stream(), weights.shape(), DType::f32);
+  const Value noise = log(0x1p-25 - unary(Prim::log1p, -uniform));
+  return log(weights) - cast(noise, weights.dtype());
+}
+
+void lower_multinomial(OpContext& op) {
+  const Value weights = to_float(op.tensor(0));
+  const Shape counts = op.dims(1, "num_samples");
+  if (counts.size() != 1) throw InputError("'num_samples' must be one number");
+  const Dim& count = counts.front();
+  op.builder().require_at_least(count, 1);
+  op.builder().require_at_least(weights.dim(-1), 1);
+  const Dim choices = weights.dim(-1);
+  Shape shape = weights.shape();
+  shape.pop_back();
+  const Dim rows = element_count(shape);
+  shape.push_back(count);
+
+  Value winners;
+  Value their_scores;
+  if (count != 1 && !op.attributes().flag("replacement")) {
+    const Value scores = noisy_scores(op, reshape(weights, {rows, choices}));
+    winners = sorted_positions(scores, count, true);
+    their_scores = gather(scores, {0, winners}, winners.shape());
+  } else {
+    const Value spread = broadcast_to(reshape(weights, {rows, 1, choices}), {rows, count, choices});
+    const Value scores = noisy_scores(op, spread);
+    their_scores = reduce(Prim::reduce_max, scores, {-1}, true);
+    winners = first_index_of(scores, their_scores, -1);
+  }
+  // Like Paddle, the run stops at a negative weight, or if too few are positive.
+  op.set(reshape(checked_index(select(their_scores > -infinity, winners, -1), choices), shape));
+}
+
+void lower_randperm(OpContext& op) {
+  const int64_t count = op.attributes().integer("n");
+  check_shape_limits({count});
+  op.set(flatten(sorted_positions(random_bits(op.random_stream(), {1, count}), count, false)));
+}
+
 }  // namespace
 
 void add_random_ops(OpTable& table) {
@@ -99,6 +144,8 @@ void add_random_ops(OpTable& table) {
   table.add("gaussian", [](OpContext& op) { draw_normal(op, requested_shape(op, 0)); });
   table.add("gaussian_inplace", [](OpContext& op) { draw_normal(op, op.tensor(0).shape()); });
   table.add("randint", lower_randint);
+  table.add("randperm", lower_randperm);
+  table.add("multinomial", lower_multinomial);
   table.add("bernoulli",
             [](OpContext& op) { op.set(unit_uniform(op, op.tensor(0).shape()) < op.tensor(0)); });
   table.add("exponential_", [](OpContext& op) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "ops/host/host_step.h"
 #include "ops/math/math_ops.h"
 #include "support/error.h"
 
@@ -36,7 +37,8 @@ void add_reduction(OpTable& table, std::string name, const Reduction& reduction)
 
 /// In the dtype that is asked for. Bools and narrow integers are summed as declared, in int64.
 Value total(const OpContext& op, Value x, const Axes& axes) {
-  x = cast(x, op.dtype_attribute("dtype", is_float(x.dtype()) ? x.dtype() : op.result_dtype()));
+  const DType for_integers = is_float(op.result_dtype()) ? DType::i64 : op.result_dtype();
+  x = cast(x, op.dtype_attribute("dtype", is_float(x.dtype()) ? x.dtype() : for_integers));
   return reduce(x.dtype() == DType::boolean ? Prim::reduce_max : Prim::reduce_sum, x, axes, true);
 }
 
@@ -57,7 +59,7 @@ Value mean(const OpContext& op, Value x, const Axes& axes) {
 }
 
 Value corrected_variance(const OpContext& op, Value x, const Axes& axes) {
-  const Value centered = moments_of(x, axes).centered;
+  const Value centered = to_float(x) - mean_of(x, axes);
   const Value count = cast(size_value(x.builder(), reduced_count(x, axes)), centered.dtype());
   const double correction = op.attributes().real("correction", 1);
   return sum_of(centered * centered, axes) / maximum(count - correction, 0);
@@ -108,6 +110,12 @@ void lower_running_extreme(OpContext& op, Prim prim) {
   const Value positions = select(is_extreme, iota(op.builder(), x.shape(), axis), 0);
   op.set(0, reshape(extremes, input.shape()));
   op.set(1, reshape(scan(Prim::scan_max, positions, axis), input.shape()));
+}
+
+void lower_logcumsumexp(OpContext& op) {
+  const Value x = op.attributes().flag("flatten") ? flatten(op.tensor(0)) : op.tensor(0);
+  if (!is_float(x.dtype())) unsupported("it accumulates integers");
+  keep_for_host(op, {x}, {type_of(x)});
 }
 
 void lower_dist(OpContext& op) {
@@ -177,6 +185,7 @@ void add_reduction_ops(OpTable& table) {
   table.add("argmin", [](OpContext& op) { lower_extreme_index(op, Prim::reduce_min); });
   table.add("cumsum", [](OpContext& op) { lower_cumulative(op, Prim::scan_sum, "axis"); });
   table.add("cumprod", [](OpContext& op) { lower_cumulative(op, Prim::scan_prod, "dim"); });
+  table.add("logcumsumexp", OpClass::host, lower_logcumsumexp);
   table.add("cummax", [](OpContext& op) { lower_running_extreme(op, Prim::scan_max); });
   table.add("cummin", [](OpContext& op) { lower_running_extreme(op, Prim::scan_min); });
 }

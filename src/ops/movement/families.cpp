@@ -15,6 +15,7 @@ void add_movement_ops(OpTable& table) {
   add_indexing_ops(table);
   add_padding_ops(table);
   add_pooling_ops(table);
+  add_fractional_pooling_ops(table);
   add_interpolation_ops(table);
   add_grid_ops(table);
   add_box_ops(table);

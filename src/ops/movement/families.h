@@ -13,6 +13,7 @@ void add_diagonal_ops(OpTable& table);
 void add_indexing_ops(OpTable& table);
 void add_padding_ops(OpTable& table);
 void add_pooling_ops(OpTable& table);
+void add_fractional_pooling_ops(OpTable& table);
 void add_interpolation_ops(OpTable& table);
 void add_grid_ops(OpTable& table);
 void add_box_ops(OpTable& table);

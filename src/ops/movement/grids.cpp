@@ -1,3 +1,4 @@
+#include "ops/formulas.h"
 #include "ops/movement/axes.h"
 #include "ops/movement/families.h"
 #include "ops/movement/resampling.h"
@@ -29,8 +30,11 @@ std::vector<Tap> grid_taps(const OpContext& op, Value normalized, const Dim& ext
   if (!align_corners) coordinate = coordinate - 0.5;
   if (padding != "zeros") coordinate = minimum(maximum(coordinate, 0), last);
 
-  std::vector<Tap> taps = mode == "nearest" ? std::vector<Tap>{{unary(Prim::round, coordinate)}}
-                                            : linear_taps(coordinate);
+  const auto nearest = [&] {
+    return op.saved_before({3, 2}) ? round_half_away(coordinate) : unary(Prim::round, coordinate);
+  };
+  std::vector<Tap> taps =
+      mode == "nearest" ? std::vector<Tap>{{nearest()}} : linear_taps(coordinate);
   if (padding == "zeros") {
     for (Tap& tap : taps) tap.inside = (tap.position >= 0) & (tap.position <= last);
   }

@@ -1,5 +1,6 @@
 #include "ops/movement/axes.h"
 #include "ops/movement/families.h"
+#include "ops/movement/scattering.h"
 
 namespace graphc::movement {
 namespace {
@@ -11,19 +12,14 @@ Value index_operand(const OpContext& op, size_t operand) {
   throw InputError("indices cannot be {}", dtype_name(indices.dtype()));
 }
 
-Value from_front(Value indices, const Dim& extent) {
-  const Value wrapped = indices + dim_value(indices.builder(), extent, indices.dtype());
-  return select(indices < 0, wrapped, indices);
-}
-
 /// Takes a scalar or a vector of indices. Known indices become slices where that is an affine
 /// read, or where it lets shape arithmetic fold.
-Value select_positions(Value x, int64_t axis, Value indices) {
+Value select_positions(const OpContext& op, Value x, int64_t axis, Value indices) {
   Builder& builder = x.builder();
   const Dim extent = x.dim(axis);
   const auto known = builder.known_contents(indices);
   if (!known || known->empty() || (known->size() > 1 && !builder.known_contents(x))) {
-    return take(x, axis, from_front(indices, extent));
+    return take(x, axis, signed_index(op, indices, extent));
   }
   Tensors layers;
   for (const Dim& position : *known) {
@@ -36,13 +32,13 @@ void lower_gather(OpContext& op) {
   Value indices = index_operand(op, 1);
   if (indices.rank() == 2) indices = reshape(indices, {indices.dim(0)});
   if (indices.rank() > 1) unsupported("indices of more than two dims");
-  op.set(select_positions(op.tensor(0), op.integer(2, "axis", 0), indices));
+  op.set(select_positions(op, op.tensor(0), op.integer(2, "axis", 0), indices));
 }
 
 void lower_index_select(OpContext& op) {
   const Value indices = index_operand(op, 1);
   const Value list = reshape(indices, {with_leading_axes(indices, 1).dim(0)});
-  op.set(select_positions(op.tensor(0), op.attributes().integer("axis", 0), list));
+  op.set(select_positions(op, op.tensor(0), op.attributes().integer("axis", 0), list));
 }
 
 void lower_gather_nd(OpContext& op) {
@@ -57,7 +53,7 @@ void lower_gather_nd(OpContext& op) {
 
   std::vector<GatherIndex> sources;
   for (int axis = 0; axis < depth; ++axis) {
-    const Value index = from_front(pick(indices, -1, axis), x.dim(axis));
+    const Value index = signed_index(op, pick(indices, -1, axis), x.dim(axis));
     sources.emplace_back(with_trailing_axes(index, static_cast<int>(shape.size())));
   }
   for (int axis = depth; axis < x.rank(); ++axis) sources.emplace_back(batch_rank + axis - depth);
@@ -81,22 +77,31 @@ void lower_take_along_axis(OpContext& op) {
   const Value x = op.tensor(0);
   const int64_t axis = op.attributes().integer("axis");
   const Dim extent = x.rank() == 0 ? 1 : x.dim(axis);
-  op.set(take_along_axis(x, axis, from_front(index_operand(op, 1), extent)));
+  op.set(take_along_axis(x, axis, signed_index(op, index_operand(op, 1), extent)));
+}
+
+void lower_index_sample(OpContext& op) {
+  const Value x = op.tensor(0);
+  op.set(take_along_axis(x, 1, checked_index(index_operand(op, 1), x.dim(1))));
 }
 
 void lower_embedding(OpContext& op) {
   const Value ids = index_operand(op, 0);
   const Value table = op.tensor(1);
   require_rank(table, 2, "the table");
-  const Value rows = take(table, 0, ids);
   const int64_t padding = op.attributes().integer("padding_idx", -1);
-  op.set(padding == -1 ? rows : select(equal(insert_axis(ids, -1), padding), 0, rows));
+  if (padding == -1) return op.set(take(table, 0, checked_index(ids, table.dim(0))));
+  // The padding need not be a row of the table.
+  const Value is_padding = equal(ids, padding);
+  const Value rows = take(table, 0, checked_index(select(is_padding, 0, ids), table.dim(0)));
+  op.set(select(insert_axis(is_padding, -1), 0, rows));
 }
 
 void lower_one_hot(OpContext& op) {
-  const Value ids = index_operand(op, 0);
+  Value ids = index_operand(op, 0);
   const Shape depth = op.dims(1, "num_classes");
   require_count(depth.size(), 1, "number of classes");
+  if (!op.attributes().flag("allow_out_of_range")) ids = checked_index(ids, depth.front());
   const Value classes = iota(op.builder(), depth, 0);
   op.set(equal(insert_axis(ids, -1), cast(classes, ids.dtype())));
 }
@@ -105,7 +110,7 @@ void lower_one_hot(OpContext& op) {
 void lower_multiplex(OpContext& op) {
   const Tensors candidates = op.tensors(0);
   if (candidates.empty()) throw InputError("there are no candidates");
-  const Value indices = index_operand(op, 1);
+  const Value indices = checked_index(index_operand(op, 1), std::ssize(candidates));
   const Dim rows = indices.dim(0);
   const Value choice = with_trailing_axes(reshape(indices, {rows}), candidates.front().rank());
   Value result = slice(candidates.front(), 0, 0, rows);
@@ -125,6 +130,7 @@ void lower_sequence_mask(OpContext& op) {
     const Value flat = reshape(cast(lengths, DType::i64), {element_count(lengths.shape())});
     width = max(builder.contents(reduce(Prim::reduce_max, flat, {0}, true)).front(), 0);
   }
+  builder.require_at_least(width, 0);
   op.set(cast(iota(builder, {width}, 0), lengths.dtype()) < insert_axis(lengths, -1));
 }
 
@@ -141,8 +147,7 @@ void add_indexing_ops(OpTable& table) {
   table.add("gather", lower_gather);
   table.add("gather_nd", lower_gather_nd);
   table.add("index_select", lower_index_select);
-  table.add("index_sample",
-            [](OpContext& op) { op.set(take_along_axis(op.tensor(0), 1, index_operand(op, 1))); });
+  table.add("index_sample", lower_index_sample);
   table.add("take_along_axis", lower_take_along_axis);
   table.add("embedding", lower_embedding);
   table.add("one_hot", lower_one_hot);

@@ -16,10 +16,11 @@ struct ResizedAxis {
   int axis = 0;
   Dim input;
   Dim output;
-  Value scale;  ///< A float64 scalar. If present, it decides the coordinates; else the sizes do.
+  Value scale;  ///< A scalar. If present, it decides the coordinates; else the sizes do.
 };
 
-/// floor(extent * scale) in float64. Only for a short binary fraction is that an exact expression.
+/// floor(extent * scale) in the scale's dtype. Only for a short binary fraction is that an exact
+/// expression.
 Dim scaled_extent(Builder& builder, const Dim& extent, Value scale) {
   if (const std::optional<double> known = builder.constant_value(scale)) {
     if (!(*known > 0 && *known < INT32_MAX)) throw InputError("cannot scale by {}", *known);
@@ -29,15 +30,19 @@ Dim scaled_extent(Builder& builder, const Dim& extent, Value scale) {
       return floor_div(extent * static_cast<int64_t>(numerator), denominator);
     }
   }
-  const Value product = dim_value(builder, extent, DType::f64) * scale;
+  const Value product = dim_value(builder, extent, scale.dtype()) * scale;
+  if (const std::optional<double> known = builder.constant_value(product)) {
+    return truncate_to(DType::i64, *known);
+  }
   return max(builder.contents(cast(product, DType::i64)).front(), 0);
 }
 
-/// One float64 scalar for each axis, or none.
+/// One scalar for each axis, or none.
 Tensors scales_of(const OpContext& op, int count) {
+  const DType dtype = op.saved_before({3, 3}) ? DType::f32 : DType::f64;
   Tensors scales;
   if (op.has(3)) {
-    const Value tensor = cast(op.tensor(3), DType::f64);
+    const Value tensor = cast(op.tensor(3), dtype);
     const Value list = reshape(tensor, {element_count(tensor.shape())});
     for (int i = 0; i < count; ++i) scales.push_back(pick(list, 0, list.dim(0) == 1 ? 0 : i));
     return scales;
@@ -48,7 +53,7 @@ Tensors scales_of(const OpContext& op, int count) {
   }
   if (std::ssize(numbers) < count) require_count(numbers.size(), 1, "scales");
   for (int i = 0; i < count; ++i) {
-    scales.push_back(real_constant(op.builder(), DType::f64, numbers[numbers.size() == 1 ? 0 : i]));
+    scales.push_back(real_constant(op.builder(), dtype, numbers[numbers.size() == 1 ? 0 : i]));
   }
   return scales;
 }
@@ -70,6 +75,7 @@ std::vector<ResizedAxis> resized_axes(const OpContext& op, const Shape& input) {
     require_count(sizes.size(), count, "sizes");
   }
   const std::string_view size_names[] = {"out_d", "out_h", "out_w"};
+  const bool steps_by_sizes = op.attributes().flag("is_first_version") && op.saved_before({3, 0});
   std::vector<ResizedAxis> axes;
   for (int i = 0; i < count; ++i) {
     ResizedAxis resized{(format == "NCHW" ? 2 : 1) + i};
@@ -78,7 +84,7 @@ std::vector<ResizedAxis> resized_axes(const OpContext& op, const Shape& input) {
                      : !scales.empty() ? scaled_extent(builder, resized.input, scales[i])
                                        : Dim(op.attributes().integer(size_names[3 - count + i]));
     builder.require_at_least(resized.output, 1);
-    if (!scales.empty()) resized.scale = scales[i];
+    if (!scales.empty() && !steps_by_sizes) resized.scale = scales[i];
     axes.push_back(resized);
   }
   return axes;
@@ -112,14 +118,13 @@ Value is_copy(Builder& builder, const std::vector<ResizedAxis>& axes) {
 
 /// The float32 distance in the input between neighbours in the output.
 Value step_of(Builder& builder, const std::vector<ResizedAxis>& axes, const ResizedAxis& resized,
-              bool align_corners) {
+              bool align_corners, bool lone_element_stays_first) {
   const auto real = [&](const Dim& dim) { return dim_value(builder, dim, DType::f32); };
-  if (align_corners) return real(resized.input - 1) / real(max(resized.output - 1, 1));
-  Value step = resized.scale ? cast(1 / resized.scale, DType::f32)
-                             : real(resized.input) / real(resized.output);
-  // In images alone, Paddle puts a lone output element at the start of its axis.
-  if (axes.size() == 2) step = select(size_value(builder, resized.output) > 1, step, 0);
-  const Value copies = is_copy(builder, axes);
+  Value step = align_corners   ? real(resized.input - 1) / real(max(resized.output - 1, 1))
+               : resized.scale ? cast(1 / resized.scale, DType::f32)
+                               : real(resized.input) / real(resized.output);
+  if (lone_element_stays_first) step = select(size_value(builder, resized.output) > 1, step, 0);
+  const Value copies = align_corners ? Value() : is_copy(builder, axes);
   return copies ? select(copies, 1, step) : step;
 }
 
@@ -150,8 +155,10 @@ std::vector<Tap> axis_taps(const OpContext& op, const std::vector<ResizedAxis>& 
   const DType real = is_double ? DType::f64 : DType::f32;
   const bool align_corners = op.attributes().flag("align_corners", true);
   const Value position = cast(positions(op.builder(), resized.output, axis, rank), real);
-  const Value step = cast(step_of(op.builder(), axes, resized, align_corners), real);
-  return taps_of(op, method, position, step);
+  // Since Paddle 3.3, it is only in images that a lone output element lies at its axis's start.
+  const bool stays_first = !align_corners && (axes.size() == 2 || op.saved_before({3, 3}));
+  const Value step = step_of(op.builder(), axes, resized, align_corners, stays_first);
+  return taps_of(op, method, position, cast(step, real));
 }
 
 bool keeps_sizes(const std::vector<ResizedAxis>& axes) {
@@ -186,6 +193,24 @@ void lower_interpolation(OpContext& op) {
   op.set(result);
 }
 
+void lower_antialiased(OpContext& op) {
+  op.doubt_declared_shapes();
+  const std::string method = op.attributes().text("interp_method");
+  if (method != "bilinear" && method != "bicubic") unsupported("the method '" + method + "'");
+  if (op.has(1) && op.has(3)) unsupported("it has both a size and a scale");
+  Value x = op.tensor(0);
+  require_rank(x, 4, "the input");
+  if (!is_float(x.dtype())) unsupported("it resizes integers");
+  const bool align_corners = op.attributes().flag("align_corners", true);
+  const std::vector<ResizedAxis> axes = resized_axes(op, x.shape());
+  if (keeps_sizes(axes)) return op.set(x);
+  for (const ResizedAxis& resized : {axes[1], axes[0]}) {
+    const Value step = step_of(op.builder(), axes, resized, align_corners, align_corners);
+    x = resize_smoothly(widen(x), resized.axis, resized.output, step, method == "bicubic");
+  }
+  op.set(x);
+}
+
 }  // namespace
 
 std::vector<AxisTaps> interpolation_taps(const OpContext& op) {
@@ -203,6 +228,7 @@ void add_interpolation_ops(OpTable& table) {
   for (const std::string method : {"nearest", "linear", "bilinear", "trilinear", "bicubic"}) {
     table.add(method + "_interp", lower_interpolation);
   }
+  table.add("interp_antialias", lower_antialiased);
 }
 
 }  // namespace graphc::movement

@@ -27,4 +27,8 @@ std::vector<Tap> cubic_taps(Value coordinate);
 /// Sums over every combination of one tap for each listed axis. Other axes stay as they are.
 Value resample(Value x, const std::vector<AxisTaps>& axes, const Shape& shape);
 
+/// Gives `axis` the extent `size` as Pillow does: the filter widens with `step`, the distance in
+/// `x` between neighbours of the result, and its weights within the axis sum to 1.
+Value resize_smoothly(Value x, int axis, const Dim& size, Value step, bool is_cubic);
+
 }  // namespace graphc::movement

@@ -67,30 +67,22 @@ void lower_reshape(OpContext& op) {
   op.set(reshape(x, resolve_target(op.builder(), x.shape(), op.dims(1, "shape"))));
 }
 
-/// Without axes, the dims that are known to be 1 go. A rank cannot depend on the run.
-void squeeze_all(OpContext& op) {
-  Shape shape = op.tensor(0).shape();
-  std::erase(shape, Dim(1));
-  op.doubt_declared_shapes();
-  op.set(reshape(op.tensor(0), shape));
-}
-
+/// Of the listed axes, or of all if there is no list, those that are 1 go. For an unknown dim,
+/// Paddle declares that a listed one goes and that any other stays; its kernel looks at the size.
 void lower_squeeze(OpContext& op) {
   const Value x = op.tensor(0);
   const std::vector<int64_t> axes = op.integers(1, "axis");
   if (x.rank() == 0) return op.set(x);
-  if (axes.empty()) return squeeze_all(op);
+  op.doubt_declared_shapes();
 
-  std::vector<bool> listed(x.rank());
+  std::vector<bool> listed(x.rank(), axes.empty());
   for (const int64_t axis : axes) listed[normalize_axis(axis, x.rank())] = true;
   Shape shape;
   for (int axis = 0; axis < x.rank(); ++axis) {
     const Dim dim = x.dim(axis);
-    if (listed[axis] && (dim == 1 || !dim.is_constant())) {
-      op.builder().require_equal(dim, 1);
-    } else {
-      shape.push_back(dim);
-    }
+    const std::string subject =
+        fmt::format("whether axis {} is 1, as the rank depends on it", axis);
+    if (!listed[axis] || !op.guess_equal(dim, 1, !axes.empty(), subject)) shape.push_back(dim);
   }
   op.set(reshape(x, shape));
 }

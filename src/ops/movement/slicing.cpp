@@ -4,37 +4,57 @@
 
 #include "ops/movement/axes.h"
 #include "ops/movement/families.h"
+#include "tensor/limits.h"
 
 namespace graphc::movement {
 namespace {
 
-/// Exporters spell an open bound as a huge number. This is the least that any of them uses.
-constexpr int64_t least_open_bound = 10'000'000;
+/// Exporters spell an open bound as a huge number: a power of ten, or the end of a range.
+bool may_mean_open(int64_t number) {
+  constexpr int64_t marks[] = {10'000'000, 100'000'000, 1'000'000'000, INT32_MAX, INT32_MAX + 1LL};
+  return std::ranges::any_of(marks,
+                             [&](int64_t mark) { return number == mark || number == -mark; });
+}
 
-/// A bound counted from the front. It may still lie outside the axis.
-Dim from_front(Builder& builder, const Dim& bound, const Dim& extent) {
+/// A bound counted from the front. It may still lie outside the axis. `open_side` is the sign that
+/// the bound has if it is open.
+Dim from_front(const OpContext& op, const Dim& bound, const Dim& extent, int open_side) {
   if (bound == extent) return bound;
   if (!bound.is_constant()) return bound + is_negative(bound) * extent;
 
   const int64_t number = bound.constant();
-  const bool is_open = number >= least_open_bound || number <= -least_open_bound;
   if (extent.is_constant()) {
     const int64_t limited = std::clamp(number, -extent.constant() - 1, extent.constant());
     return limited < 0 ? limited + extent : limited;
   }
-  if (!is_open) return number < 0 ? bound + extent : bound;
   // Taking the bound as open keeps the result's dim provably equal to the operand's.
-  if (number < INT32_MAX && number > -INT32_MAX) {
-    builder.require_at_least(std::abs(number) - 1, extent);
-  }
-  return number > 0 ? extent : -1;
+  const bool is_open =
+      number > max_elements || number < -max_elements ||
+      (may_mean_open(number) && (number > 0) == (open_side > 0) &&
+       op.guess_at_least(std::abs(number) - 1, extent, true,
+                         fmt::format("whether the bound {} lies beyond the axis", number)));
+  if (is_open) return number > 0 ? extent : -1;
+  return number < 0 ? bound + extent : bound;
 }
 
-Range resolve_range(Builder& builder, const Dim& extent, const Dim& start, const Dim& end,
+Range resolve_range(const OpContext& op, const Dim& extent, const Dim& start, const Dim& end,
                     int64_t step) {
   if (step == 0 || step == INT64_MIN) throw InputError("a slice cannot have a step of {}", step);
-  const Dim first = from_front(builder, start, extent);
-  const Dim limit = from_front(builder, end, extent);
+  // A longer step finds no second element either.
+  step = std::clamp(step, -max_elements, max_elements);
+  Builder& builder = op.builder();
+  const int forwards = step > 0 ? 1 : -1;
+  Dim first = from_front(op, start, extent, -forwards);
+  Dim limit = from_front(op, end, extent, forwards);
+  if (step < 0 && op.saved_before({3, 0})) {
+    // An end of -1 was how Paddle 2 spelled "through the first element". No other bound that lay
+    // before the axis stayed there, except the end of a write.
+    first = max(first, 0);
+    if (op.name().starts_with("strided_slice")) limit = max(limit, 0);
+    const Dim is_open =
+        end.is_constant() ? Dim(end == -1 ? 1 : 0) : 1 - min(max(end + 1, -1 - end), 1);
+    limit = limit - is_open * (limit + 1);
+  }
   // The count uses bounds that are clamped on one side only, so x[1:] and x[:-1] agree on it.
   if (step > 0) {
     const Dim begin = max(first, 0);
@@ -51,7 +71,7 @@ void lower_slice(OpContext& op) {
   const SliceBounds bounds{op.attributes().integers("axes"), op.dims(1, "starts"),
                            op.dims(2, "ends"), op.integers(3, "strides"),
                            op.attributes().integers("decrease_axis")};
-  op.set(read_ranges(x, resolve_ranges(op.builder(), x.shape(), bounds)));
+  op.set(read_ranges(x, resolve_ranges(op, x.shape(), bounds)));
 }
 
 void lower_crop(OpContext& op) {
@@ -86,7 +106,7 @@ void assign_to_slice(OpContext& op, Value values, size_t first_bound) {
   const SliceBounds bounds{op.attributes().integers("axes"), op.dims(first_bound, "starts"),
                            op.dims(first_bound + 1, "ends"), op.integers(first_bound + 2, "steps"),
                            op.attributes().integers("decrease_axes")};
-  const std::vector<Range> ranges = resolve_ranges(op.builder(), x.shape(), bounds);
+  const std::vector<Range> ranges = resolve_ranges(op, x.shape(), bounds);
   const Shape target = indexed_shape(ranges, op.attributes().integers("none_axes"));
   const int surplus_axes = std::max(values.rank() - static_cast<int>(target.size()), 0);
   values = reshape(values, dims_between(values.shape(), surplus_axes, values.rank()));
@@ -111,7 +131,9 @@ Value values_attribute(const OpContext& op, DType dtype) {
 
 }  // namespace
 
-std::vector<Range> resolve_ranges(Builder& builder, const Shape& shape, const SliceBounds& bounds) {
+std::vector<Range> resolve_ranges(const OpContext& op, const Shape& shape,
+                                  const SliceBounds& bounds) {
+  Builder& builder = op.builder();
   const int rank = static_cast<int>(shape.size());
   require_count(bounds.starts.size(), bounds.axes.size(), "starts");
   require_count(bounds.ends.size(), bounds.axes.size(), "ends");
@@ -127,7 +149,7 @@ std::vector<Range> resolve_ranges(Builder& builder, const Shape& shape, const Sl
     if (ranges[axis].is_dropped) {
       ranges[axis] = {checked_position(builder, bounds.starts[i], shape[axis]), 1, 1, true};
     } else {
-      ranges[axis] = resolve_range(builder, shape[axis], bounds.starts[i], bounds.ends[i],
+      ranges[axis] = resolve_range(op, shape[axis], bounds.starts[i], bounds.ends[i],
                                    bounds.steps.empty() ? 1 : bounds.steps[i]);
     }
   }

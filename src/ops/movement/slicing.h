@@ -24,7 +24,8 @@ struct SliceBounds {
 };
 
 /// One range for each axis of `shape`, by Python's rules for negative and excessive bounds.
-std::vector<Range> resolve_ranges(Builder& builder, const Shape& shape, const SliceBounds& bounds);
+std::vector<Range> resolve_ranges(const OpContext& op, const Shape& shape,
+                                  const SliceBounds& bounds);
 
 Value read_ranges(Value x, const std::vector<Range>& ranges);
 /// `x` with `patch`, which has as many elements as the ranges, where read_ranges would read.

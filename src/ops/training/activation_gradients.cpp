@@ -50,22 +50,30 @@ Value mish_grad(Value x, Value dy, const Attributes& attributes) {
   return dy * (gate - x * (1 - square(gate)) * unary(Prim::expm1, -softplus));
 }
 
-Value logit_grad(Value x, Value dy, const Attributes& attributes) {
-  const double margin = attributes.real("eps", 1e-6);
-  const double outside = margin == 0 ? std::numeric_limits<double>::quiet_NaN() : 0;
-  return select((x < margin) | (x > 1 - margin), outside, dy / (x * (1 - x)));
+void logit_grad(OpContext& op) {
+  const Value x = widen(op.tensor(0));
+  const double margin = op.attributes().real("eps", 1e-6);
+  const bool gives_nan = margin == 0 && !op.saved_before({3, 1});
+  const double outside = gives_nan ? std::numeric_limits<double>::quiet_NaN() : 0;
+  const Value slope = op.tensor(1) / (x * (1 - x));
+  op.set(select((x < margin) | (x > 1 - margin), outside, slope));
 }
 
-Value pow_grad(Value x, Value dy, const Attributes& attributes) {
-  const double exponent = attributes.real("y");
-  return exponent == 0 ? filled_like(x, 0) : dy * exponent * power(x, exponent - 1);
+void pow_grad(OpContext& op) {
+  const Value x = widen(op.tensor(0));
+  const double exponent = op.attributes().real("y");
+  if (exponent == 0 && !op.saved_before({3, 0})) return op.set(filled_like(x, 0));
+  const Value scaled = op.tensor(1) * exponent;
+  op.set(scaled * power(x, exponent - 1));
 }
 
 void clip_grad(OpContext& op) {
   const Value x = widen(op.tensor(0));
   const Value low = op.scalar(2, "min", x.dtype());
   const Value high = op.scalar(3, "max", x.dtype());
-  op.set(only_where((x >= low) & (x <= high), op.tensor(1)));
+  const bool passes_at_bounds = !op.saved_before({3, 1});
+  const Value above = passes_at_bounds ? x >= low : x > low;
+  op.set(only_where(above & (passes_at_bounds ? x <= high : x < high), op.tensor(1)));
 }
 
 void prelu_grad(OpContext& op) {
@@ -119,8 +127,8 @@ void add_maths_from_operand(OpTable& table) {
   add_rule(table, "log10_grad", [](Value x, Value dy) { return dy / (x * std::numbers::ln10); });
   add_rule(table, "log1p_grad", [](Value x, Value dy) { return dy / (1 + x); });
   add_rule(table, "log2_grad", [](Value x, Value dy) { return dy / (x * std::numbers::ln2); });
-  add_rule(table, "logit_grad", logit_grad);
-  add_rule(table, "pow_grad", pow_grad);
+  table.add("logit_grad", logit_grad);
+  table.add("pow_grad", pow_grad);
   add_rule(table, "sin_grad", [](Value x, Value dy) { return dy * unary(Prim::cos, x); });
   add_rule(table, "sinh_grad", [](Value x, Value dy) { return dy * unary(Prim::cosh, x); });
   add_rule(table, "square_grad", [](Value x, Value dy) { return dy * 2 * x; });

@@ -21,19 +21,21 @@ Value aligned(Value operand, int rank, int64_t axis) {
 }
 
 /// The operands are x, y, perhaps the forward result, and dy.
+void apply_rules(OpContext& op, Rule for_x, Rule for_y) {
+  const int64_t axis = op.attributes().integer("axis", -1);
+  const Value dy = widen(op.tensor(op.operand_count() - 1));
+  const Value x = aligned(op.tensor(0), dy.rank(), axis);
+  const Value y = aligned(op.tensor(1), dy.rank(), axis);
+  const auto gradient = [&](Rule rule, Value operand, size_t index) {
+    const Value share = rule(cast(x, dy.dtype()), cast(y, dy.dtype()), dy);
+    return reshape(sum_to_shape(share, operand.shape()), op.tensor(index).shape());
+  };
+  set_if_wanted(op, 0, [&] { return gradient(for_x, x, 0); });
+  set_if_wanted(op, 1, [&] { return gradient(for_y, y, 1); });
+}
+
 void add_rules(OpTable& table, const char* name, Rule for_x, Rule for_y) {
-  table.add(name, [for_x, for_y](OpContext& op) {
-    const int64_t axis = op.attributes().integer("axis", -1);
-    const Value dy = widen(op.tensor(op.operand_count() - 1));
-    const Value x = aligned(op.tensor(0), dy.rank(), axis);
-    const Value y = aligned(op.tensor(1), dy.rank(), axis);
-    const auto gradient = [&](Rule rule, Value operand, size_t index) {
-      const Value share = rule(cast(x, dy.dtype()), cast(y, dy.dtype()), dy);
-      return reshape(sum_to_shape(share, operand.shape()), op.tensor(index).shape());
-    };
-    set_if_wanted(op, 0, [&] { return gradient(for_x, x, 0); });
-    set_if_wanted(op, 1, [&] { return gradient(for_y, y, 1); });
-  });
+  table.add(name, [for_x, for_y](OpContext& op) { apply_rules(op, for_x, for_y); });
 }
 
 Value unchanged(Value /*x*/, Value /*y*/, Value dy) { return dy; }
@@ -45,16 +47,44 @@ Value to_larger(Value mine, Value other, Value dy) {
 
 Value to_smaller(Value mine, Value other, Value dy) { return to_larger(other, mine, dy); }
 
+// Older releases give all of a tie to the second operand.
+
+void maximum_grad(OpContext& op) {
+  if (!op.saved_before({3, 1})) return apply_rules(op, to_larger, to_smaller);
+  apply_rules(
+      op, [](Value x, Value y, Value dy) { return only_where(x > y, dy); },
+      [](Value x, Value y, Value dy) { return only_where(x <= y, dy); });
+}
+
+void minimum_grad(OpContext& op) {
+  if (!op.saved_before({3, 1})) return apply_rules(op, to_smaller, to_larger);
+  apply_rules(
+      op, [](Value x, Value y, Value dy) { return only_where(x < y, dy); },
+      [](Value x, Value y, Value dy) { return only_where(x >= y, dy); });
+}
+
 Value fmax_takes_x(Value x, Value y) { return (x >= y) | is_nan(y); }
 Value fmin_takes_x(Value x, Value y) { return (x <= y) | is_nan(y); }
 
+/// It is NaN at 0 to the power of 0.
+Value plain_base_gradient(Value base, Value exponent, Value dy) {
+  const Value scaled = dy * exponent;
+  return scaled * binary(Prim::pow, base, exponent - 1);
+}
+
 Value base_gradient(Value base, Value exponent, Value dy) {
-  return select(equal(exponent, 0), 0, dy * exponent * binary(Prim::pow, base, exponent - 1));
+  const Value plain = plain_base_gradient(base, exponent, dy);
+  return select(equal(exponent, 0), 0, plain);
+}
+
+Value plain_exponent_gradient(Value base, Value exponent, Value dy) {
+  const Value scaled = dy * log(base);
+  return scaled * binary(Prim::pow, base, exponent);
 }
 
 Value exponent_gradient(Value base, Value exponent, Value dy) {
   const Value flat = equal(base, 0) & (exponent >= 0);
-  return select(flat, 0, dy * log(base) * binary(Prim::pow, base, exponent));
+  return select(flat, 0, plain_exponent_gradient(base, exponent, dy));
 }
 
 void where_grad(OpContext& op) {
@@ -92,10 +122,8 @@ void dropout_grad(OpContext& op) {
 }
 
 void add_choices(OpTable& table) {
-  add_rules(table, "maximum_grad", to_larger,
-            [](Value x, Value y, Value dy) { return to_larger(y, x, dy); });
-  add_rules(table, "minimum_grad", to_smaller,
-            [](Value x, Value y, Value dy) { return to_smaller(y, x, dy); });
+  table.add("maximum_grad", maximum_grad);
+  table.add("minimum_grad", minimum_grad);
   add_rules(
       table, "fmax_grad",
       [](Value x, Value y, Value dy) { return select(fmax_takes_x(x, y), dy, 0); },
@@ -132,7 +160,11 @@ void add_arithmetic_gradients(OpTable& table) {
   add_rules(
       table, "atan2_grad", [](Value x, Value y, Value dy) { return dy * y / (x * x + y * y); },
       [](Value x, Value y, Value dy) { return -dy * x / (x * x + y * y); });
-  add_rules(table, "elementwise_pow_grad", base_gradient, exponent_gradient);
+  table.add("elementwise_pow_grad", [](OpContext& op) {
+    if (op.saved_before({3, 1}))
+      return apply_rules(op, plain_base_gradient, plain_exponent_gradient);
+    apply_rules(op, base_gradient, exponent_gradient);
+  });
   table.add("lerp_grad", lerp_grad);
   add_choices(table);
 }

@@ -11,6 +11,10 @@ void convolution_grad(OpContext& op, int spatial_rank) {
   attributes.set("input_gradient", op.has_result(0));
   attributes.set("filter_gradient", op.has_result(1));
 
+  Convolution geometry = convolution_geometry(op, spatial_rank);
+  geometry.gives_input_gradient = op.has_result(0);
+  geometry.gives_filter_gradient = op.has_result(1);
+
   std::vector<size_t> wanted;
   std::vector<ResultType> types;
   for (const size_t operand : {0U, 1U}) {
@@ -19,7 +23,7 @@ void convolution_grad(OpContext& op, int spatial_rank) {
     types.push_back(ResultType::of(op.tensor(operand).dtype(), op.tensor(operand).shape()));
   }
   const Tensors gradients =
-      op.step(op.name(), attributes, {op.tensor(0), op.tensor(1), op.tensor(2)}, types);
+      convolution_step(op, attributes, geometry, {op.tensor(0), op.tensor(1), op.tensor(2)}, types);
   for (size_t index = 0; index < wanted.size(); ++index) op.set(wanted[index], gradients[index]);
 }
 

@@ -1,3 +1,5 @@
+#include "ops/movement/axes.h"
+#include "ops/movement/scattering.h"
 #include "ops/training/adjoints.h"
 #include "ops/training/training_ops.h"
 #include "support/error.h"
@@ -5,75 +7,71 @@
 namespace graphc::training {
 namespace {
 
-/// How a gather addresses its table, and the shape that it gives.
-struct Lookup {
-  std::vector<GatherIndex> index_per_axis;
-  Shape shape;
+using movement::Destination;
 
-  Value read(Value table) const { return gather(table, index_per_axis, shape); }
-  Value add_into(const Shape& table, Value values) const {
-    return ungather(reshape(values, shape), index_per_axis, table);
+Value added_to_zeros(const Destination& destination, const Shape& table, Value dy) {
+  const Value zeros = real_constant(dy.builder(), dy.dtype(), 0, table);
+  return destination.scatter(Prim::scatter_sum, zeros, dy);
+}
+
+/// Consecutive axes of a table, from `first`, and checked indices of one shape for them.
+struct Lookup {
+  Shape table;
+  int first = 0;
+  Tensors indices;
+
+  Destination destination() const { return Destination::at_layers(table, first, indices); }
+  Value add_up(Value dy) const { return added_to_zeros(destination(), table, dy); }
+
+  Value read(Value x) const {
+    const int end = first + static_cast<int>(indices.size());
+    Shape shape(table.begin(), table.begin() + first);
+    for (const Dim& extent : indices.front().shape()) shape.push_back(extent);
+    std::vector<GatherIndex> sources = movement::same_axes(first);
+    for (const Value index : indices) {
+      sources.emplace_back(movement::with_trailing_axes(index, index.rank() + x.rank() - end));
+    }
+    for (int axis = end; axis < x.rank(); ++axis) {
+      sources.emplace_back(static_cast<int>(shape.size()));
+      shape.push_back(table[axis]);
+    }
+    return gather(x, sources, shape);
   }
 };
 
-/// Consecutive axes of the table, from `first`, are replaced by the axes of the index tensors,
-/// which all have one shape.
-Lookup lookup_at(const Shape& table, int first, const std::vector<Value>& indices) {
-  const int end = first + static_cast<int>(indices.size());
-  const int rank = static_cast<int>(table.size());
-  if (indices.empty() || end > rank) throw InputError("the indices do not suit the table");
-
-  Lookup lookup{.index_per_axis = {}, .shape = {table.begin(), table.begin() + first}};
-  for (const Dim& extent : indices.front().shape()) lookup.shape.push_back(extent);
-  Shape index_shape = indices.front().shape();
-  index_shape.resize(index_shape.size() + rank - end, 1);
-
-  for (int axis = 0; axis < first; ++axis) lookup.index_per_axis.emplace_back(axis);
-  for (int axis = first; axis < end; ++axis) {
-    const Value positions = wrap_negative(indices[axis - first], table[axis]);
-    lookup.index_per_axis.emplace_back(reshape(positions, index_shape));
-  }
-  for (int axis = end; axis < rank; ++axis) {
-    lookup.index_per_axis.emplace_back(static_cast<int>(lookup.shape.size()));
-    lookup.shape.push_back(table[axis]);
-  }
-  return lookup;
-}
-
 Lookup lookup_along(Value table, int64_t axis, Value indices) {
-  return lookup_at(table.shape(), normalize_axis(axis, table.rank()), {flatten(indices)});
+  return {table.shape(),
+          normalize_axis(axis, table.rank()),
+          {checked_index_from_either_end(flatten(indices), table.dim(axis))}};
 }
 
 /// The last axis of `coordinates` lists indices for the table's first axes.
-Lookup lookup_by_coordinates(Value table, Value coordinates) {
-  const Dim count = coordinates.dim(-1);
-  if (!count.is_constant() || count == Dim(0)) unsupported("the coordinates' length is not known");
-  if (count.constant() > table.rank()) throw InputError("the indices do not suit the table");
-  Shape shape = coordinates.shape();
-  shape.pop_back();
-  std::vector<Value> indices;
-  for (int64_t axis = 0; axis < count.constant(); ++axis) {
-    indices.push_back(reshape(slice(coordinates, -1, axis, 1), shape));
-  }
-  return lookup_at(table.shape(), 0, indices);
+Lookup lookup_by_coordinates(const OpContext& op, Value table, Value coordinates) {
+  if (coordinates.dim(-1) == 0) unsupported("the coordinates are empty");
+  return {table.shape(), 0, movement::split_coordinates(op, coordinates, table.shape())};
 }
 
 void embedding_grad(OpContext& op) {
   const Value weight = op.tensor(1);
-  const Value rows = lookup_along(weight, 0, op.tensor(0)).add_into(weight.shape(), op.tensor(2));
   const int64_t padding = op.attributes().integer("padding_idx", -1);
-  const Value row = iota(op.builder(), weight.shape(), 0);
-  op.set(padding < 0 ? rows : only_where(not_equal(row, padding), rows));
+  Value rows = cast(flatten(op.tensor(0)), DType::i64);
+  if (padding == -1) {
+    rows = checked_index(rows, weight.dim(0));
+  } else {
+    // Padding goes past the last row, which drops it.
+    const Value is_padding = equal(rows, padding);
+    const Value checked = checked_index(select(is_padding, 0, rows), weight.dim(0));
+    rows = select(is_padding, size_value(op.builder(), weight.dim(0)), checked);
+  }
+  op.set(Lookup{weight.shape(), 0, {rows}}.add_up(op.tensor(2)));
 }
 
 void gather_grad(OpContext& op) {
-  const Value x = op.tensor(0);
-  op.set(lookup_along(x, op.integer(3, "axis", 0), op.tensor(1)).add_into(x.shape(), op.tensor(2)));
+  op.set(lookup_along(op.tensor(0), op.integer(3, "axis", 0), op.tensor(1)).add_up(op.tensor(2)));
 }
 
 void gather_nd_grad(OpContext& op) {
-  const Value x = op.tensor(0);
-  op.set(lookup_by_coordinates(x, op.tensor(1)).add_into(x.shape(), op.tensor(2)));
+  op.set(lookup_by_coordinates(op, op.tensor(0), op.tensor(1)).add_up(op.tensor(2)));
 }
 
 /// Each element of `dy` came from the position on `axis` that its own index gives.
@@ -81,13 +79,13 @@ Value put_back_along(Value x, int64_t any_axis, Value indices, Value dy) {
   if (x.rank() == 0) return reshape(dy, {});
   if (indices.rank() != x.rank()) throw InputError("the indices must have the rank of the table");
   const int axis = normalize_axis(any_axis, x.rank());
-  const Value positions = wrap_negative(indices, x.dim(axis));
+  const Value positions = checked_index_from_either_end(indices, x.dim(axis));
 
   // The indices may cover only a corner of the other axes.
   Shape covered = indices.shape();
   covered[axis] = x.dim(axis);
-  const Value corner =
-      ungather(reshape(dy, indices.shape()), indexed_on(x.rank(), axis, positions), covered);
+  const Value corner = added_to_zeros(Destination::along_axis(covered, axis, positions), covered,
+                                      reshape(dy, indices.shape()));
   if (covered == x.shape()) return corner;
   const Value zeros = real_constant(x.builder(), corner.dtype(), 0, x.shape());
   return insert(zeros, corner, std::vector<Dim>(x.rank()), std::vector<int64_t>(x.rank(), 1));
@@ -132,9 +130,7 @@ void scatter_grad(OpContext& op) {
   const Value dy = op.tensor(2);
   const Value rows = flatten(op.tensor(0));
   set_if_wanted(op, 0, [&] {
-    const Shape extent = {dy.dim(0)};
-    const Value writes = lookup_at(extent, 0, {rows}).add_into(extent, filled_like(rows, 1));
-    return only_where(along_axis(equal(writes, 0), 0, dy.rank()), dy);
+    return only_where(equal(lookup_along(dy, 0, rows).destination().counts(), 0), dy);
   });
   set_if_wanted(op, 1,
                 [&] { return reshape(lookup_along(dy, 0, rows).read(dy), op.tensor(1).shape()); });
@@ -144,7 +140,7 @@ void scatter_nd_add_grad(OpContext& op) {
   const Value dy = op.tensor(2);
   op.set(0, dy);
   set_if_wanted(op, 1, [&] {
-    return reshape(lookup_by_coordinates(dy, op.tensor(0)).read(dy), op.tensor(1).shape());
+    return reshape(lookup_by_coordinates(op, dy, op.tensor(0)).read(dy), op.tensor(1).shape());
   });
 }
 

@@ -54,8 +54,11 @@ void bce_loss_grad(OpContext& op) {
 void sigmoid_cross_entropy_with_logits_grad(OpContext& op) {
   const Value target = widen(target_of(op));
   const Value probability = sigmoid(op.tensor(0));
-  const Value slope =
-      op.has(2) ? 1 - target - op.tensor(2) * (1 - probability) : probability - target;
+  Value slope = probability - target;
+  if (op.has(2)) {
+    slope = op.saved_before({3, 0}) ? probability * op.tensor(2) - target
+                                    : 1 - target - op.tensor(2) * (1 - probability);
+  }
   const Value counted = not_equal(target, op.attributes().integer("ignore_index", -100));
   Value dx = only_where(counted, op.tensor(3) * slope);
   if (op.attributes().flag("normalize")) {

@@ -48,21 +48,21 @@ void slice_grad(OpContext& op) {
   const SliceBounds bounds{op.attributes().integers("axes"), op.dims(2, "starts"),
                            op.dims(3, "ends"), op.integers(4, "strides"),
                            op.attributes().integers("decrease_axis")};
-  const std::vector<Range> ranges = resolve_ranges(op.builder(), x.shape(), bounds);
+  const std::vector<Range> ranges = resolve_ranges(op, x.shape(), bounds);
   op.set(write_ranges(filled_like(x, 0), ranges, op.tensor(1)));
 }
 
 void set_value_with_tensor_grad(OpContext& op) {
-  const Value values = op.tensor(0);
   const Value dy = op.tensor(1);
   const SliceBounds bounds{op.attributes().integers("axes"), op.dims(2, "starts"),
                            op.dims(3, "ends"), op.integers(4, "steps"),
                            op.attributes().integers("decrease_axes")};
-  const std::vector<Range> ranges = resolve_ranges(op.builder(), dy.shape(), bounds);
+  const std::vector<Range> ranges = resolve_ranges(op, dy.shape(), bounds);
   const Value overwritten = read_ranges(dy, ranges);
   op.set(0, write_ranges(dy, ranges, filled_like(overwritten, 0)));
   set_if_wanted(op, 1, [&] {
     if (!op.attributes().integers("none_axes").empty()) unsupported("an index that adds axes");
+    const Value values = op.tensor(0);
     return sum_to_shape(with_leading_axes(overwritten, values.rank()), values.shape());
   });
 }

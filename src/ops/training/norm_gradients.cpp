@@ -1,3 +1,4 @@
+#include "ops/math/math_ops.h"
 #include "ops/training/adjoints.h"
 #include "ops/training/training_ops.h"
 #include "support/error.h"
@@ -117,6 +118,13 @@ void batch_norm_grad(OpContext& op) {
   const Value x = op.tensor(0);
   const bool frozen = op.attributes().flag("use_global_stats") || op.attributes().flag("is_test");
   const Axes axes = axes_except(x.rank(), {is_channels_last(op) ? x.rank() - 1 : 1});
+  if (!frozen && is_lone_sample(op, reduced_count(x, axes))) {
+    op.set(op.tensor(op.operand_count() - 1));
+    for (const size_t parameter : {1, 2}) {
+      set_if_wanted(op, parameter, [&] { return filled_like(op.tensor(5), 0); });
+    }
+    return;
+  }
   set_gradients(
       op, {.view = x.shape(),
            .statistic_axes = axes,

@@ -36,7 +36,10 @@ Value shared_among(Value winners, const Axes& axes, Value dy) {
 void extreme_grad(OpContext& op) {
   const Reduced extreme = reduced_by(op, 3);
   const Value winners = equal(extreme.x, extreme.lined_up(op.tensor(1)));
-  op.set(shared_among(winners, extreme.axes, extreme.lined_up(op.tensor(2))));
+  const Value dy = extreme.lined_up(op.tensor(2));
+  // `max` and `min` used to give all of it to each.
+  const bool shares = op.name().starts_with('a') || !op.saved_before({3, 1});
+  op.set(shares ? shared_among(winners, extreme.axes, dy) : only_where(winners, dy));
 }
 
 /// Paddle divides the product by each factor, so a factor of 0 gives NaN.

@@ -40,15 +40,19 @@ TEST_CASE_METHOD(CachedBuilds, "bench prints each of its tables") {
   if (!has_python()) return;
   fs::create_directories(scratch / "corpus/mine");
   fs::copy(model, scratch / "corpus/mine");
+  fs::create_directory(scratch / "models");
+  fs::copy(source_path("scripts/benchmark/programs/softmax/model.json"),
+           scratch / "models/kv_static_cache.json");
   const ProcessResult result =
       run_script("bench", {"bias_gelu", "bias_gelu_dynamic", "--no-peers", "--repetitions=1",
                            "--ops=30", "--workloads", source_path("scripts/benchmark/programs"),
-                           "--corpus", scratch / "corpus"});
+                           "--corpus", scratch / "corpus", "--models", scratch / "models"});
   CAPTURE(result.err);
   CHECK(result.exit_code == 0);
   for (const char* row :
        {"| bias_gelu | 1 / 1 / 268 | - | - |", "| bias_gelu_dynamic | 1 / 1 / 268 |",
-        "| bias_gelu | elementwise | 268 |", "| mine | 6 | 2 |", "| fan out |"}) {
+        "| bias_gelu | elementwise | 268 |", "| mine | 6 | 2 |", "| fan out |",
+        "| kv_static_cache |  | 1 | 0 | 134 |"}) {
     CHECK_THAT(result.out, contains(row));
   }
 }
@@ -77,6 +81,20 @@ TEST_CASE_METHOD(CachedBuilds, "gpu_report.py works from a tarball, against the 
   CAPTURE(result.err);
   CHECK(result.exit_code == 0);
   CHECK_THAT(result.out, contains("| add_relu | passed |") && contains("| small_dynamic | "));
+
+  // A PyTorch that only claims a GPU, and a timing script that prints a warning first.
+  write_file_atomically(scratch / "torch.py", "class cuda:\n  is_available = lambda: True\n");
+  write_file_atomically(root + "/share/graphc/scripts/benchmark/torch_timing.py",
+                        "import sys\nassert sys.argv[1:] == ['small_dynamic', 'float32', '64,64']\n"
+                        "print('a warning\\n{\"seconds\": 2e-6, \"eager\": 3e-6}')\n");
+  environment["PYTHONPATH"] = scratch.path();
+  CHECK_THAT(run_script("gpu_report.py", {root, "--only=small_dynamic"}, environment).out,
+             contains("| small_dynamic | 2.0 | 3.0 |"));
+
+  const ProcessResult late =
+      run_script("gpu_report.py", {root, "--minutes=0", "--only=small"}, environment);
+  CHECK_THAT(late.out, contains("The time ran out"));
+  CHECK(late.exit_code == 1);
 
   environment["CUDA_VISIBLE_DEVICES"] = "";
   CHECK(run_script("gpu_report.py", arguments, environment).exit_code == 3);

@@ -86,8 +86,8 @@ TEST_CASE_METHOD(CachedBuilds, "two block sizes live side by side, each with its
   for (const bool warm : {false, true}) {
     for (const std::string size : {"64", "512"}) {
       write_file_atomically(scratch / "strategy", "{\"block_size\": " + size + "}");
-      const JsonDocument summary =
-          report({"compile", model, "--strategy", scratch / "strategy", "-o", scratch / "bundle"});
+      const JsonDocument summary = report({"compile", model, "--products", "library", "--strategy",
+                                           scratch / "strategy", "-o", scratch / "bundle"});
       CHECK(summary["compiled"].integer() == (warm ? 0 : 2));
       const auto bundle = files_below(scratch / "bundle");
       CHECK((cold.try_emplace(size, bundle).first->second == bundle));

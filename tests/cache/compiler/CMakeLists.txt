@@ -5,4 +5,6 @@ foreach(name kernel_compiler kernel_entry key_difference miss_explanation toolch
   target_sources(kernel_compiler_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/driver/caching/${name}.cpp)
 endforeach()
 target_include_directories(kernel_compiler_tests PRIVATE ${PROJECT_BINARY_DIR}/layers/driver)
-graphc_source_hash(kernel_compiler_tests)
+foreach(name source_hash generator_hash)
+  graphc_source_hash(kernel_compiler_tests ${name} src/codegen/*)
+endforeach()

@@ -16,12 +16,14 @@ namespace graphc {
 class FakeToolchain : public Toolchain {
 public:
   std::string graphc = "graphc-1";
+  std::string other_sources;  ///< Those that generate no code.
   std::string nvrtc = "nvrtc-1";
   std::string version = "13.0";
   std::string failing_key;
   std::vector<std::string> compiled;  ///< The sources, in order.
 
-  std::string graphc_build() override { return graphc; }
+  std::string graphc_build() override { return graphc + other_sources; }
+  std::string generator_build() override { return graphc; }
   std::string nvrtc_build() override { return nvrtc; }
   std::string nvrtc_version() override { return version; }
 
@@ -30,7 +32,7 @@ public:
     return {.kind = "elementwise", .variants = {variant}, .source = key.text};
   }
 
-  void compile(CompiledKernel& kernel, const CodegenOptions& options) override {
+  void compile(CompiledKernel& kernel, const Key& /*key*/, const CodegenOptions& options) override {
     if (kernel.source == failing_key) throw InternalError("NVRTC refused a kernel");
     kernel.cubin = fmt::format("{} {} {} {} {} {}", graphc, nvrtc, options.arch, options.fast_math,
                                options.block_size, kernel.source);

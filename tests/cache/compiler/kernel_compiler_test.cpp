@@ -125,6 +125,14 @@ TEST_CASE_METHOD(CompilerFixture, "a change to any one of the toolchain and the 
   CHECK(after.kernels[0].cubin != before);
 }
 
+TEST_CASE_METHOD(CompilerFixture,
+                 "a change to graphc outside its code generator keeps the kernels") {
+  const Key key = key_with_text("a");
+  build({{&key}});
+  toolchain.other_sources = "a new viz";
+  CHECK(build({{&key}}).report.hits == 1);
+}
+
 TEST_CASE_METHOD(CompilerFixture, "code and launch sizes come from the same entry") {
   const Key key = key_with_text("a");
   const std::vector<KernelRequest> requests = {{&key, {.block_size = 64}},

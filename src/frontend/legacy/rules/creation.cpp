@@ -91,8 +91,17 @@ void assign_value(OpTranslation& op, const Signature& signature) {
   apply_signature(op, signature);
 }
 
+void set_value_gradient(OpTranslation& op, const Signature& signature) {
+  // Paddle 3 no longer clears the gradient where a number was written.
+  if (!op.has_input("ValueTensor") && op.release() >= Release{3, 0}) {
+    throw InputError("it has no input 'ValueTensor'");
+  }
+  apply_signature(op, {"set_value_with_tensor_grad", signature.slots, signature.attributes, true});
+}
+
 void set_value(OpTranslation& op, const Signature& signature) {
   gather_values(op);
+  if (signature.is_gradient) return set_value_gradient(op, signature);
   if (!op.has_input("ValueTensor")) return apply_signature(op, signature);
   apply_signature(op, {"set_value_with_tensor",
                        "Input ValueTensor ints(starts=[],StartsTensorList*) "
@@ -126,7 +135,10 @@ constexpr OpRule rules[] = {
     {"set_value", "set_value",
      "Input ints(starts=[],StartsTensorList*) ints(ends=[],EndsTensorList*) "
      "ints(steps=[],StepsTensorList*) -> Out",
-     "axes=[] decrease_axes=[] none_axes=[] shape=[] values=[] -dtype", "", set_value},
+     "axes=[] decrease_axes=[] none_axes=[] shape=[] values=[] -dtype",
+     "ValueTensor? Out' ints(starts=[],StartsTensorList*) ints(ends=[],EndsTensorList*) "
+     "ints(steps=[],StepsTensorList*) -> Input' ValueTensor'",
+     set_value},
     {"range", "arange", "Start End Step -> Out", "dtype"},
     {"linspace", "linspace", "Start Stop Num -> Out", "dtype"},
     {"logspace", "logspace", "Start Stop Num Base -> Out", "dtype"},

@@ -94,6 +94,13 @@ void closeness(OpTranslation& op, const Signature& signature) {
   apply_signature(op, signature);
 }
 
+void assertion(OpTranslation& op, const Signature&) {
+  op.skip_input("Data");
+  op.take("summarize");
+  op.append({"assert", {op.input("Cond")}});
+  op.expect_no_outputs();
+}
+
 constexpr std::string_view unary = "X -> Out";
 constexpr std::string_view binary = "X Y -> Out";
 constexpr std::string_view from_input = "X Out' -> X'";
@@ -115,7 +122,7 @@ constexpr OpRule rules[] = {
     {"elementwise_pow", "elementwise_pow", binary, "", binary_gradient, broadcasting},
     {"elementwise_mod", "remainder", binary, "", "", broadcasting},
     {"elementwise_floordiv", "floor_divide", binary, "", "", broadcasting},
-    {"elementwise_heaviside", "heaviside", binary, "", "", broadcasting},
+    {"elementwise_heaviside", "heaviside", binary, "", binary_gradient, broadcasting},
     {"grad_add", "add", binary, "", "", broadcasting},
     {"minus", "subtract", binary},
     {"atan2", "atan2", "X1 X2 -> Out", "", "X1 X2 Out' -> X1' X2'"},
@@ -155,6 +162,7 @@ constexpr OpRule rules[] = {
     {"print", "assign", "In -> Out",
      "-first_n -message -summarize -print_tensor_name -print_tensor_type -print_tensor_shape "
      "-print_tensor_layout -print_tensor_lod -print_phase -is_forward"},
+    {"assert", "assert", "", "", "", assertion},
     {"cast", "cast", unary, "dtype:out_dtype -in_dtype"},
     {"scale", "scale", "X real(scale=1.0,ScaleTensor) -> Out", "bias=0.0 bias_after_scale=true"},
     {"increment", "increment", unary, "value:step=1.0"},
@@ -165,6 +173,7 @@ constexpr OpRule rules[] = {
     {"abs", "abs", unary, "", from_input},
     {"acos", "acos", unary, "", from_input},
     {"acosh", "acosh", unary, "", from_input},
+    {"angle", "angle", unary},
     {"asin", "asin", unary, "", from_input},
     {"asinh", "asinh", unary, "", from_input},
     {"atan", "atan", unary, "", from_input},
@@ -214,7 +223,8 @@ constexpr OpRule rules[] = {
     {"prelu", "prelu", "X Alpha -> Out", "data_format=NCHW mode=all", "X Alpha Out' -> X' Alpha'"},
     {"relu", "relu", unary, "", from_result},
     {"relu6", "relu6", unary, "", from_result, relu6},
-    {"rrelu", "rrelu", "X -> Out Noise", "lower=0.125 upper=0.33333334 is_test=false"},
+    {"rrelu", "rrelu", "X -> Out Noise", "lower=0.125 upper=0.33333334 is_test=false",
+     "X Noise Out' -> X'"},
     {"selu", "selu", unary, "scale=1.050701 alpha=1.6732632", from_result},
     {"sigmoid", "sigmoid", unary, "", from_result},
     {"silu", "silu", unary, "", from_both},

@@ -205,8 +205,8 @@ constexpr OpRule rules[] = {
      "", split},
     {"unstack", "unstack", "X -> Y*^", "axis=0 num=0", "Y'* -> X'"},
     {"unbind", "unbind", "X -> Out*^", "axis=0"},
-    {"meshgrid", "meshgrid", "X* -> Out*", "", "X* Out'* -> X'*"},
-    {"broadcast_tensors", "broadcast_tensors", "X* -> Out*"},
+    {"meshgrid", "meshgrid", "X* -> Out*", "", "X* Out'|outputs'* -> X'*"},
+    {"broadcast_tensors", "broadcast_tensors", "X* -> Out*", "", "X* Out'* -> X'*"},
 
     {"slice", "slice",
      "Input ints(starts=[],StartsTensor,StartsTensorList*) "
@@ -281,8 +281,8 @@ constexpr OpRule rules[] = {
     {"lookup_table", "embedding", "Ids W -> Out", embedding_attributes, "Ids W Out' -> W'",
      old_lookup_table},
     {"lookup_table_v2", "embedding", "Ids W -> Out", embedding_attributes, "Ids W Out' -> W'"},
-    {"one_hot", "one_hot", one_hot_slots, "-allow_out_of_range", "", old_one_hot},
-    {"one_hot_v2", "one_hot", one_hot_slots, "-allow_out_of_range", "", one_hot},
+    {"one_hot", "one_hot", one_hot_slots, "allow_out_of_range=false", "", old_one_hot},
+    {"one_hot_v2", "one_hot", one_hot_slots, "allow_out_of_range=false", "", one_hot},
 
     {"read_from_array", "array_read", "X I -> Out"},
     {"write_to_array", "array_write_", "Out X I -> Out"},

@@ -160,6 +160,25 @@ void linear_quantisation(OpTranslation& op, const Signature& signature) {
   apply_signature(op, signature);
 }
 
+/// The gradient op finds the operands under the names of XShape.
+void einsum(OpTranslation& op, const Signature& signature) {
+  apply_signature(op, signature);
+  BoundOutput* copies = signature.is_gradient ? nullptr : op.find_output("XShape");
+  if (copies != nullptr && copies->types.size() == op.inputs("Operands").size()) {
+    copies->values = op.inputs("Operands");
+  }
+}
+
+/// Until Paddle 3.2, this was the name of the op that also adds a residual.
+void rms_norm(OpTranslation& op, const Signature& signature) {
+  if (signature.is_gradient || !op.has_input("norm_weight")) return apply_signature(op, signature);
+  apply_signature(op,
+                  {"fused_rms_norm_quant",
+                   "x bias? residual? norm_weight norm_bias? -> out residual_out inv_var",
+                   "epsilon begin_norm_axis quant_scale=-1.0 -quant_round_type -quant_max_bound "
+                   "-quant_min_bound"});
+}
+
 constexpr std::string_view conv_slots = "Input Filter -> Output";
 constexpr std::string_view conv_gradient = "Input Filter Output' -> Input' Filter'";
 constexpr std::string_view conv2d_attributes =
@@ -208,7 +227,9 @@ constexpr OpRule rules[] = {
     {"dot", "dot", "X Y -> Out^", "", product_gradient, dot},
     {"addmm", "addmm", "Input X Y -> Out", "beta:Beta=1.0 alpha:Alpha=1.0",
      "Input X Y Out' -> Input' X' Y'"},
-    {"einsum", "einsum", "Operands* -> Out^ _ _ -InnerCache -XShape", "equation"},
+    {"einsum", "einsum", "Operands* -> Out^ _ _ -InnerCache -XShape", "equation",
+     "x_shape|Operands* _ -InnerCache Out' -> Operands'*", einsum},
+    {"multi_dot", "multi_dot", "X* -> Out^"},
     {"bilinear_tensor_product", "bilinear", "X Y Weight Bias? -> Out"},
     {"kron", "kron", "X Y -> Out"},
     {"cross", "cross", "X Y -> Out", "axis:dim=9"},
@@ -238,6 +259,13 @@ constexpr OpRule rules[] = {
      "Input PreState* WeightList* SequenceLength? _ -> Out _ State* _ -DropoutState -Reserve",
      "dropout_prob=0.0 is_bidirec=false input_size=10 hidden_size=100 num_layers=1 mode=RNN_TANH "
      "seed=0 is_test=false"},
+    {"warpctc", "warpctc", "Logits Label LogitsLength? LabelLength? -> Loss WarpCTCGrad",
+     "blank=0 norm_by_times=false"},
+    {"warprnnt", "warprnnt", "input label input_lengths label_lengths -> loss warprnntgrad",
+     "blank=0 fastemit_lambda=0.0"},
+    {"hierarchical_sigmoid", "hsigmoid_loss",
+     "X Label W Bias? PathTable? PathCode? -> Out PreOut _ -W_Out",
+     "num_classes=2 -is_sparse -remote_prefetch -trainer_id"},
     {"viterbi_decode", "viterbi_decode", "Input Transition Length -> Scores Path",
      "include_bos_eos_tag=true"},
     {"flash_attn", "flash_attn",
@@ -257,7 +285,8 @@ constexpr OpRule rules[] = {
     {"instance_norm", "instance_norm", "X Scale? Bias? -> Y SavedMean SavedVariance",
      "epsilon=1e-5 -momentum", "X Scale? Bias? SavedMean SavedVariance Y' -> X' Scale' Bias'"},
     {"rms_norm", "rms_norm", "x scale? -> y invvar", "normalized_shape=[] epsilon=1e-5",
-     "x scale? invvar y' -> x' scale'"},
+     "x scale? invvar y' -> x' scale'", rms_norm},
+    {"renorm", "renorm", "X -> Out", "p axis max_norm"},
     {"norm", "norm", "X -> Out Norm", "axis epsilon=1e-10 is_test=false", "X Norm Out' -> X'"},
     {"lrn", "lrn", "X -> Out MidOut", "n=5 k=2.0 alpha=1e-4 beta=0.75 data_format=NCHW"},
     {"spectral_norm", "spectral_norm", "Weight U V -> Out", "dim=0 power_iters=1 eps=1e-12"},

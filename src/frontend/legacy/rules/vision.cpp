@@ -1,16 +1,18 @@
 #include <algorithm>
+#include <string>
 
 #include "frontend/legacy/op_rule.h"
 
 namespace graphc::legacy {
 namespace {
 
-/// Before `_v2`, one scale served all the resized axes.
+/// Before `_v2`, one scale served all the resized axes, and decided only their sizes.
 void old_interpolation(OpTranslation& op, const Signature& signature) {
   const double scale = op.real("scale", 0);
   const int64_t axes = std::max<int64_t>(op.rank(op.input("X")) - 2, 0);
   op.replace_attribute("scale", std::vector<double>(scale > 0 ? axes : 0, scale));
-  apply_signature(op, signature);
+  const std::string attributes = std::string(signature.attributes) + " is_first_version=true";
+  apply_signature(op, {signature.pir_name, signature.slots, attributes, signature.is_gradient});
 }
 
 constexpr std::string_view resize_slots = "X OutSize? SizeTensor*? Scale? -> Out";
@@ -48,6 +50,8 @@ constexpr OpRule rules[] = {
      "X Mask Out' -> X'"},
     {"unpool", "unpool", "X Indices ints(output_size=[0,0]) -> Out",
      "ksize strides=[1,1] padding:paddings=[0,0] data_format=NCHW -unpooling_type"},
+    {"unpool3d", "unpool3d", "X Indices -> Out",
+     "ksize strides=[1,1,1] paddings=[0,0,0] output_size data_format=NCDHW -unpooling_type"},
 
     {"nearest_interp_v2", "nearest_interp", resize_slots, resize_attributes, resize_gradient},
     {"linear_interp_v2", "linear_interp", resize_slots, resize_attributes, resize_gradient},

@@ -1,0 +1,1 @@
+graphc_layer(check USES planner host emulator)

@@ -1,0 +1,1 @@
+graphc_layer(launch USES shape tensor)

@@ -1,0 +1,1 @@
+graphc_layer(planner USES fusion plan)

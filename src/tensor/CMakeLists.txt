@@ -1,0 +1,1 @@
+graphc_layer(tensor USES support)

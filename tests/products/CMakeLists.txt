@@ -1,0 +1,2 @@
+graphc_tests(products graphc_test_programs)
+add_dependencies(products_tests graphc)

@@ -1,1 +1,0 @@
-graphc_tests(program graphc_program)

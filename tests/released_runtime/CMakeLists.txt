@@ -1,0 +1,3 @@
+find_package(nlohmann_json REQUIRED)
+graphc_tests(released_runtime graphc_emulator graphc_frontend nlohmann_json::nlohmann_json)
+add_dependencies(released_runtime_tests graphc)

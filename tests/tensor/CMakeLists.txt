@@ -1,0 +1,1 @@
+graphc_tests(tensor graphc_tensor)

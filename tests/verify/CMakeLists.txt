@@ -1,0 +1,1 @@
+graphc_tests(verify graphc_test_programs)
