@@ -151,7 +151,9 @@ def restore_moved_functions() -> None:
     """Rebinds each moved function in every Paddle module that imported it by name."""
     modules = [module for name, module in sys.modules.items() if name.split(".")[0] == "paddle"]
     for name, legacy in MOVED.items():
-        original = getattr(paddle._C_ops, name)
+        original = getattr(paddle._C_ops, name, None)
+        if original is None:
+            continue
         replacement = either_format(original, legacy)
         for module in modules:
             if vars(module).get(name) is original:

@@ -13,6 +13,9 @@ import paddle
 from .legacy import restore_moved_functions
 from .seeded import Array, Input, draw_weight
 
+RELEASE = tuple(int(part) for part in paddle.__version__.split(".")[:2])
+HAS_PIR = RELEASE >= (3, 0)
+
 
 class Format(Enum):
     PIR = "pir"
@@ -26,8 +29,9 @@ class Format(Enum):
 def using_format(program_format: Format) -> Iterator[None]:
     """Inside, Paddle builds and saves programs in that format, and numbers names from zero."""
     with ExitStack() as stack:
-        if program_format is Format.LEGACY:
-            restore_moved_functions()
+        if program_format is Format.LEGACY and HAS_PIR:
+            if RELEASE >= (3, 2):
+                restore_moved_functions()
             stack.enter_context(paddle.pir_utils.OldIrGuard())
             paddle.disable_static()  # the guard switches to static mode
         stack.enter_context(paddle.utils.unique_name.guard())
@@ -74,7 +78,9 @@ def save_program(program: Any, feeds: Sequence[Any], outputs: Sequence[Any], fol
         with paddle.static.program_guard(saved):
             for column, output in enumerate(outputs):
                 paddle._pir_ops.fetch(copies.look_up(output), f"output_{column}", column)
-        paddle.base.core.serialize_pir_program(saved, str(Format.PIR.program_file(folder)))
+        version = {"pir_version": 1} if RELEASE == (3, 0) else {}  # Later ones know their own.
+        path = str(Format.PIR.program_file(folder))
+        paddle.base.core.serialize_pir_program(saved, path, **version)
     else:
         saved = program.clone()
         paddle.static.io.prepend_feed_ops(saved, [feed.name for feed in feeds])
@@ -117,12 +123,15 @@ def load_state(state: Mapping[str, Array]) -> None:
 def save_state(state: Mapping[str, Array], folder: Path) -> None:
     """Writes model.pdiparams: the tensors back to back, in the order of their names."""
     names = sorted(state)
-    tensors = [paddle.base.core.DenseTensor() for _ in names]
+    core = paddle.base.core
+    tensors = [core.DenseTensor() if HAS_PIR else core.LoDTensor() for _ in names]
     for name, tensor in zip(names, tensors, strict=True):
         tensor.set(state[name], paddle.CPUPlace())
-    if names:
-        path = str(folder / "model.pdiparams")
-        paddle.base.core.save_combine_func(tensors, names, path, True, False, False)
+    path = folder / "model.pdiparams"
+    if names and HAS_PIR:
+        core.save_combine_func(tensors, names, str(path), True, False, False)
+    elif names:
+        path.write_bytes(b"".join(map(core.save_lod_tensor_to_memory, tensors)))
 
 
 def run_steps(

@@ -81,6 +81,22 @@ def llama(layers: int) -> Workload:
     )
 
 
+def product(m: int, k: int, n: int) -> Workload:
+    return workload(paddle.matmul, a=(m, k), b=(k, n)).in_dtype("float16")
+
+
+def attention(*shape: int, causal: bool = False) -> Workload:
+    """The shape is (batch, heads, tokens, width)."""
+
+    def function(q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+        scores = paddle.matmul(q, k, transpose_y=True) * shape[3] ** -0.5
+        if causal:
+            scores += paddle.triu(paddle.full([shape[2]] * 2, float("-inf"), q.dtype), diagonal=1)
+        return paddle.matmul(functional.softmax(scores), v)
+
+    return workload(function, q=shape, k=shape, v=shape).in_dtype("float16")
+
+
 FLOAT32 = {
     "softmax": softmax(4096, 4096),
     "layer_norm": layer_norm(8192, 1024),
@@ -106,7 +122,20 @@ def half_and_dynamic_forms() -> Iterator[tuple[str, Workload]]:
         yield f"{name}_dynamic", FLOAT32[name].with_dynamic_dims()
 
 
-WORKLOADS = FLOAT32 | dict(half_and_dynamic_forms())
+PRODUCT_SIZES = [
+    (4096, 4096, 4096),
+    (128, 1024, 2816),
+    (1, 4096, 11008),
+    (64, 16384, 512),
+    (50176, 64, 64),
+]
+ON_TENSOR_CORES = {
+    **{f"product_{m}x{k}x{n}": product(m, k, n) for m, k, n in PRODUCT_SIZES},
+    "attention": attention(8, 12, 512, 64),
+    "causal_attention": attention(1, 32, 2048, 128, causal=True),
+}
+
+WORKLOADS = FLOAT32 | dict(half_and_dynamic_forms()) | ON_TENSOR_CORES
 
 
 def find_workload(name: str) -> Workload | None:

@@ -3,6 +3,8 @@
 GRAPHC               the binary (default: build/graphc)
 GRAPHC_PARITY_DEVICE emulator (default), cuda, or reference, which compiles nothing;
                      none checks only that Paddle can build and run the op cases
+GRAPHC_PARITY_QUICK  if set, an op's first case and a family's first in each dtype run on that
+                     device, and the other cases and the layers of paddle.nn on the reference
 GRAPHC_CORPUS        the folder of third-party programs (default: ../shared/corpus)
 """
 
@@ -24,4 +26,6 @@ ROOT = Path(__file__).resolve().parents[2]
 def graphc():
     binary = Path(os.environ.get("GRAPHC", ROOT / "build" / "graphc"))
     device = os.environ.get("GRAPHC_PARITY_DEVICE", "emulator")
-    return Graphc(binary, binary.parent / "parity-cache", device)
+    return Graphc(
+        binary, binary.parent / "parity-cache", device, "GRAPHC_PARITY_QUICK" in os.environ
+    )

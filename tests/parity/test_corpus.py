@@ -4,6 +4,7 @@ import csv
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from corpus_programs import NOT_RUN, PROGRAMS, seeded_weight
@@ -55,7 +56,32 @@ def test_program(name, program_files, graphc, tmp_path):
         other = runs[1] if program.sizes_are_values else run_in_paddle(program.sizes[0], len(runs))
     assert_depends_on_inputs(runs[0].expected, other.expected, MODEL_TOLERANCE)
     assert_model_matches(graphc, program_files[name], runs, tmp_path, *flags)
+    if graphc.compiles_kernels:
+        left_out = graphc.compile(program_files[name])["left_out"]
+        library_ops = {row["op"] for row in left_out if row["reason"] == "library"}
+        assert library_ops <= {"deformable_conv", "rnn"}
     (tmp_path / "model.pdiparams").unlink(missing_ok=True)  # up to 300 MB
+
+
+@pytest.mark.parametrize(
+    "name", ["pd-blazeface", "pd-conv-bn-hardswish", "pd-ppocr-v2-cls", "pd-ppocrv3-det"]
+)
+def test_real_weights_survive_float16(name, program_files, graphc, tmp_path, record_property):
+    program = PROGRAMS[name]
+    inputs = program.draw_inputs(generator(name), *program.sizes[0])
+    with loaded(program_files[name]) as saved:
+        saved.read_weights(program_files[name].with_suffix(".pdiparams"))
+        expected = saved.run(inputs)
+    actual = graphc.run(program_files[name], inputs, tmp_path, "--precision", "float16")
+    for ours, theirs in zip(actual, expected, strict=True):
+        assert ours.shape == theirs.shape
+        if name == "pd-blazeface" and ours.ndim == 2:  # Boxes with nearly equal scores may swap.
+            ours = ours[np.abs(theirs[:, None] - ours).max(2).argmin(1)]
+        error = np.abs(ours - theirs).max() / np.abs(theirs).max()
+        record_property("error", float(error))
+        # The text detector misses 2e-2 at a few pixels on the edges of its mask. Rounding only its
+        # filters, in Paddle, already costs 1.3e-2 there.
+        assert error <= (3e-2 if name == "pd-ppocrv3-det" else 2e-2)
 
 
 def test_trainer_program_has_its_gradients_fused(program_files, graphc):

@@ -12,6 +12,13 @@ from harness.compare import assert_same_types, assert_same_values
 from harness.dtypes import HALVES, TOLERANCES
 from harness.graphc import unfused_ops
 from harness.recording import record
+from harness.release import (
+    IS_OLDER,
+    available,
+    marks_for,
+    missing_functions_fail_when_called,
+    skipped_if_refused,
+)
 
 
 def named_cases():
@@ -22,29 +29,45 @@ def named_cases():
             yield f"{family.name}-{case.ops[0]}-{seen[case.ops[0]]}", case
 
 
-CASES = dict(named_cases())
-
-VARIANTS = [
-    pytest.param(case, dtype, program_format, id=f"{name}-{dtype}-{program_format.value}")
-    for name, case in CASES.items()
-    for dtype, program_format in case.variants()
-]
+with missing_functions_fail_when_called():
+    CASES = dict(named_cases())
 
 
-@pytest.mark.parametrize(("case", "dtype", "program_format"), VARIANTS)
-def test_case(case, dtype, program_format, graphc, tmp_path):
-    recording = record(
-        case.function,
-        [case.operands],
-        dtype,
-        program_format,
-        tmp_path,
-        case.steps,
-        on_cpu=case.on_cpu,
-    )
+def variants():
+    """Each variant, and whether it is the first of its ops, or of its dtype in its family."""
+    seen = set()
+    for name, case in CASES.items():
+        for dtype, program_format in available(case.variants()):
+            novelties = {*case.ops, (name.split("-")[0], dtype)}
+            label = f"{name}-{dtype}-{program_format.value}"
+            is_first = not novelties <= seen
+            yield pytest.param(
+                case, dtype, program_format, is_first, id=label, marks=marks_for(label)
+            )
+            seen |= novelties
+
+
+@pytest.mark.parametrize(("case", "dtype", "program_format", "is_first"), list(variants()))
+def test_case(case, dtype, program_format, is_first, graphc, tmp_path):
+    if not is_first:
+        graphc = graphc.for_repeats()
+    if IS_OLDER and case.saved_as:
+        pytest.skip("the case spells the op as the newest release does")
+    with skipped_if_refused():
+        recording = record(
+            case.function,
+            [case.operands],
+            dtype,
+            program_format,
+            tmp_path,
+            case.steps,
+            on_cpu=case.on_cpu,
+        )
+    (run,) = recording.runs
+    run.save(tmp_path)
     if case.saved_as:
         case.saved_as.replace_body(recording.program_file)
-    elif program_format is case.formats[0]:
+    elif program_format is case.formats[0] and not IS_OLDER:
         assert set(case.ops) <= recording.ops, "the case does not exercise the ops that it names"
     if os.environ.get("GRAPHC_PARITY_DEVICE") == "none":
         pytest.skip("only Paddle's side was asked for")
@@ -52,7 +75,6 @@ def test_case(case, dtype, program_format, graphc, tmp_path):
     if graphc.compiles_kernels:
         assert not unfused_ops(graphc.compile(recording.program_file))
 
-    (run,) = recording.runs
     flags = ["--steps", case.steps] if case.steps else []
     actual = graphc.run(recording.program_file, run.inputs, tmp_path, *flags)
     assert_same_types(actual, run.expected, recording.output_dtypes)

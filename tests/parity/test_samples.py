@@ -63,4 +63,4 @@ def test_a_deeper_llama_needs_no_more_kernels(graphc, tmp_path):
     export_sample(llama(32), tmp_path, Format.PIR)
     deeper = uses_by_key(tmp_path)
     assert deeper.keys() == uses_by_key(COMMITTED / "llama").keys()
-    assert 32 <= sum(deeper.values()) <= 10 * 32
+    assert 32 <= sum(deeper.values()) <= 9 * 32

@@ -49,9 +49,13 @@ def test_no_op_is_left_unfused(name, graphc):
     assert graphc.compile(COMMITTED / name)["ops"]["unfused"] == 0
 
 
-def test_llama_step_has_four_ops_to_a_launch(graphc):
-    report = graphc.compile(COMMITTED / "llama_train")
+def test_llama_step_has_four_ops_to_a_launch_between_its_products(graphc):
+    report = graphc.compile(COMMITTED / "llama_train", "--products", "library")
     assert 4 * report["launches"] <= report["ops"]["fused"]
+
+
+def test_llama_step_has_no_library_step(graphc):
+    assert graphc.compile(COMMITTED / "llama_train")["left_out"] == []
 
 
 def test_dynamic_batch_trains_like_a_fixed_one(graphc, tmp_path):

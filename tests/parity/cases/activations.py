@@ -6,8 +6,6 @@ from harness import FLOATS, PIR_ONLY, case, dyn, given, tensor
 
 X = tensor(dyn(4), 9, low=-8, high=8)
 LARGE = given([-1e4, -90.0, -20.5, -1e-4, 0.0, 1e-4, 20.5, 90.0, 1e4])
-# Paddle's CPU kernels hold their attributes as float32.
-ROUNDED_ATTRIBUTES = 1e-6
 
 SETTINGS = {
     "relu": [{}],
@@ -45,10 +43,7 @@ def prelu(**options):
 
 
 CASES = [
-    *(
-        case(name, activation(name), X, dtypes=FLOATS, tolerance=ROUNDED_ATTRIBUTES)
-        for name in SETTINGS
-    ),
+    *(case(name, activation(name), X, dtypes=FLOATS) for name in SETTINGS),
     case(
         "sigmoid silu softplus mish logsigmoid gelu",
         lambda x: [
@@ -57,7 +52,7 @@ CASES = [
         ],
         LARGE,
     ),
-    case("stanh", paddle.stanh, X, dtypes=FLOATS, tolerance=ROUNDED_ATTRIBUTES),
+    case("stanh", paddle.stanh, X, dtypes=FLOATS),
     case(
         "logit",
         lambda x: [paddle.logit(x), paddle.logit(x, 0.125)],

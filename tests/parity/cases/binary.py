@@ -51,9 +51,9 @@ CASES = [
     several("fmax fmin", LEFT, RIGHT, dtypes=(*WIDE, *INTEGERS)),
     several("maximum minimum fmax fmin", ROWS, COLUMNS),
     several("heaviside", given([[-1], [0], [2]]), tensor(5), dtypes=(*WIDE, *INTEGERS)),
-    several(
-        "atan2", tensor(4, 5), RIGHT, dtypes=(*WIDE, *INTEGERS), formats=PIR_ONLY, tolerance=1e-6
-    ),
+    several("atan2", tensor(4, 5), RIGHT, dtypes=WIDE, formats=PIR_ONLY),
+    # For integers, Paddle's CPU kernel computes in float32 and returns float64.
+    several("atan2", tensor(4, 5), RIGHT, dtypes=INTEGERS, formats=PIR_ONLY, tolerance=1e-6),
     several("copysign", LEFT, RIGHT, dtypes=(*FLOATS, *INTEGERS), formats=PIR_ONLY),
     several(COMPARISONS, given([[-1], [0], [2]]), given([2, 0, 1]), dtypes=FLOATS + INTEGERS),
     several(COMPARISONS, booleans(9), booleans(9)),

@@ -49,7 +49,18 @@ def nested_loops_that_write_outside(x):
     return total + while_loop(lambda index: index < 3, outer, [counter()])[0].astype("float32")
 
 
+def printed_and_asserted(x):
+    paddle.static.nn.control_flow.Assert((x.abs() < 5).all())
+    return paddle.static.Print(x * 2, summarize=1) + 1
+
+
 CASES = [
+    case("print assert", printed_and_asserted, X),
+    case(
+        "pylayer",
+        lambda x: paddle.static.nn.static_pylayer(lambda y: paddle.tanh(y), [x * 2]) + 1,
+        X,
+    ),
     *(case("if", arms_of_other_shapes, X, flag, formats=PIR_ONLY) for flag in FLAGS),
     *(case("assign_out_ if", write_in_one_arm, X, flag, formats=PIR_ONLY) for flag in FLAGS),
     case("if", lambda x: arms_of_other_shapes(x, paddle.shape(x)[1] == 4), X, formats=PIR_ONLY),

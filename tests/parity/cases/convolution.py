@@ -1,4 +1,4 @@
-"""Convolutions and recurrent networks, which stay steps."""
+"""Convolutions and recurrent networks."""
 
 from unittest import mock
 
@@ -28,6 +28,10 @@ def with_output_sizes(x, weight):
         functional.conv2d_transpose(x, weight, stride=3, output_padding=[2, 1]),
         functional.conv2d_transpose(x, weight, stride=2, padding=1, output_size=[8, 9]),
     ]
+
+
+def with_channels_from_data(x, shape, weight):
+    return _C_ops.conv2d(x.reshape(shape), weight, [1, 1], [0, 0], "EXPLICIT", [1, 1], 2, "NCHW")
 
 
 def deformed(x, offset, weight, mask):
@@ -64,6 +68,14 @@ CASES = [
         tensor(6, 2, 3, 3),
     ),
     case("conv2d", functional.conv1d, tensor(2, 3, dyn(7)), tensor(4, 3, 3)),
+    case(
+        "conv2d",
+        with_channels_from_data,
+        tensor(160),
+        given([2, 4, 5, 4], "int64"),
+        tensor(4, 2, 3, 2),
+        formats=PIR_ONLY,
+    ),
     # Large enough to be unfolded in several pieces.
     case(
         "conv2d",

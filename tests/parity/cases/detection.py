@@ -7,8 +7,6 @@ from paddle.vision import ops
 
 from harness import PIR_ONLY, case, dyn, given, integers, tensor
 
-PIXELS = 2e-4
-
 
 def as_boxes(x):
     """Takes the second pair of each four numbers as a size."""
@@ -97,7 +95,6 @@ CASES = [
         boxes(5),
         boxes(5, high=1.5),
         tensor(dyn(3), 5, 4),
-        tolerance=PIXELS,
     ),
     case(
         "box_coder",
@@ -105,15 +102,13 @@ CASES = [
         boxes(3),
         boxes(3, high=1.5),
         tensor(3, 5, 4),
-        tolerance=PIXELS,
     ),
-    case("yolo_box", yolo(), tensor(2, 16, dyn(3), dyn(4)), IMAGE_SIZES, tolerance=PIXELS),
+    case("yolo_box", yolo(), tensor(2, 16, dyn(3), dyn(4)), IMAGE_SIZES),
     case(
         "yolo_box",
         yolo(clip_bbox=False, scale_x_y=1.1, iou_aware=True, iou_aware_factor=0.3),
         tensor(2, 18, 4, 4),
         IMAGE_SIZES,
-        tolerance=PIXELS,
     ),
     case(
         "multiclass_nms3",
@@ -140,7 +135,6 @@ CASES = [
         given([[40, 56], [64, 30]], "float32"),
         boxes(4, 5, 3),
         tensor(4, 5, 3, 4, low=0.1, high=0.5),
-        tolerance=PIXELS,
     ),
     case(
         "distribute_fpn_proposals",

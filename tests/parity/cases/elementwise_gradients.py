@@ -90,7 +90,7 @@ ARITHMETIC = [
     case("add_grad", paddle.add, tensor(dyn(1), dyn(4)), tensor(dyn(3), dyn(4))),
     case("subtract_grad", paddle.subtract, *BROADCAST),
     case("multiply_grad", paddle.multiply, *BROADCAST),
-    case("multiply_grad", lambda x: x * x, ANY, tolerance=1e-4),
+    case("multiply_grad", lambda x: x * x, ANY),
     case("divide_grad", paddle.divide, tensor(2, 1, 4), tensor(3, 1, low=0.5)),
     case("maximum_grad", paddle.maximum, *BROADCAST),
     case("maximum_grad", paddle.maximum, *TIES),

@@ -22,7 +22,38 @@ def pir_case(*arguments, **options):
 CROSS_ENTROPY = "cross_entropy_with_softmax"
 COLUMN = integers(dyn(6), 1, low=0, high=5)
 
+
+def hierarchical(x, label, weight, bias, *paths):
+    return functional.hsigmoid_loss(x, label, 6, weight, bias, *paths)
+
+
+TREE = (tensor(dyn(2), 4), given([[0], [5]], "int64", dynamic=(0,)), tensor(5, 4), tensor(5, 1))
+
 CASES = [
+    case("hsigmoid_loss", hierarchical, *TREE),
+    case(
+        "hsigmoid_loss",
+        hierarchical,
+        *TREE,
+        given([[0, 3, -1], [0, 1, 4]], "int64"),
+        given([[1, 0, -1], [0, 1, 1]], "int64"),
+    ),
+    case(
+        "warpctc",
+        lambda *inputs: functional.ctc_loss(*inputs, blank=3, reduction="none"),
+        tensor(6, dyn(4), 4),
+        given([[1, 1, 2], [0, 2, 0], [0, 0, 0], [1, 1, 1]], "int32"),
+        given([6, 4, 2, 4], "int64"),
+        given([3, 2, 0, 3], "int64"),
+    ),
+    case(
+        "warprnnt",
+        lambda *inputs: functional.rnnt_loss(*inputs, reduction="none"),
+        tensor(dyn(2), 4, 3, 5, low=-4, high=0),
+        given([[1, 4], [3, 0]], "int32"),
+        given([4, 3], "int32"),
+        given([2, 1], "int32"),
+    ),
     case(CROSS_ENTROPY, functional.cross_entropy, SCORES, LABELS, dtypes=WIDE),
     pir_case(CROSS_ENTROPY, softmax_and_loss(ignore_index=2), SCORES, COLUMN, dtypes=FLOATS),
     pir_case(CROSS_ENTROPY, softmax_and_loss(soft_label=True), SCORES, PROBABILITIES),

@@ -10,8 +10,6 @@ IMAGES = tensor(dyn(3), 6, dyn(4), 5)
 IMAGES_LAST = tensor(dyn(3), 4, 5, 6)
 CHANNELS = tensor(6)
 VARIANCES = tensor(6, low=0.5, high=2)
-# Paddle's CPU kernels hold epsilon and momentum as float32.
-ROUNDED_ATTRIBUTES = 1e-6
 
 
 def inference_batch_norm(data_format):
@@ -43,7 +41,6 @@ CASES = [
         tensor(5),
         tensor(5),
         dtypes=FLOATS,
-        tolerance=ROUNDED_ATTRIBUTES,
     ),
     case(
         "layer_norm",
@@ -61,7 +58,6 @@ CASES = [
         CHANNELS,
         CHANNELS,
         dtypes=FLOATS,
-        tolerance=ROUNDED_ATTRIBUTES,
     ),
     case(
         "group_norm",
@@ -85,7 +81,6 @@ CASES = [
         CHANNELS,
         CHANNELS,
         dtypes=WIDE,
-        tolerance=ROUNDED_ATTRIBUTES,
     ),
     case(
         "instance_norm",
@@ -103,7 +98,6 @@ CASES = [
             CHANNELS,
             CHANNELS,
             dtypes=WIDE,
-            tolerance=ROUNDED_ATTRIBUTES,
         )
         for data_format, x in (("NCHW", IMAGES), ("NHWC", IMAGES_LAST), ("NC", tensor(dyn(4), 6)))
     ),

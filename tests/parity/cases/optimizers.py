@@ -19,7 +19,7 @@ def fitted_by(make_optimizer, **options):
 
 def training(ops, make_optimizer, **options):
     step = fitted_by(make_optimizer, **options)
-    return case(ops, step, tensor(dyn(6), 4), steps=4, tolerance=1e-4)
+    return case(ops, step, tensor(dyn(6), 4), steps=4)
 
 
 def unscale(x, y, scale):

@@ -48,7 +48,29 @@ def maxima_with_indices(x):
 
 IMAGES = (tensor(2, 3, 6, 9), tensor(dyn(2), 3, dyn(6), dyn(9)))
 
+
+def unpooled_volume(x):
+    return functional.max_unpool3d(*functional.max_pool3d(x, 2, return_mask=True), 2)
+
+
 CASES = [
+    case("unpool3d", unpooled_volume, tensor(dyn(2), 2, 4, 2, 6)),
+    case(
+        "fractional_max_pool2d",
+        lambda x: [
+            functional.fractional_max_pool2d(x, [4, 5], size, phase, True)
+            for size in (None, 3)
+            for phase in (0.05, 0.5, 0.95)
+        ],
+        tensor(2, 2, dyn(11), 7),
+        formats=PIR_ONLY,
+    ),
+    case(
+        "fractional_max_pool3d",
+        lambda x: functional.fractional_max_pool3d(x, [2, 3, 2], None, 0.3, True),
+        tensor(1, 2, 5, 4, 7),
+        formats=PIR_ONLY,
+    ),
     case("pool2d", pools(3, 2, 1), IMAGES[1], dtypes=FLOATS),
     *[
         case("pool2d", pools(*window, **options), image)

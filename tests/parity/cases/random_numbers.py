@@ -54,6 +54,26 @@ def dropout_in_loop(x):
     return paddle.static.nn.while_loop(lambda index, _: index < 4, body, start)[1]
 
 
+def weighted_draws(inputs, expected, actual):
+    """A choice of weight 0 is too rare a fault for the distribution to show."""
+    same_distribution(inputs, expected, actual)
+    for ours, theirs in zip(actual, expected, strict=True):
+        assert np.isin(ours, theirs).all()
+
+
+def distinct_draws(inputs, expected, actual):
+    """No row repeats a choice, and each place has Paddle's distribution."""
+    assert (np.diff(np.sort(actual[0]), axis=-1) > 0).all()
+    weighted_draws(inputs, list(expected[0].T), list(actual[0].T))
+
+
+def shuffled(inputs, expected, actual):
+    (order,) = actual
+    np.testing.assert_array_equal(np.sort(order), np.sort(expected[0]))
+    assert abs(np.corrcoef(order, np.arange(order.size))[0, 1]) < 5 / np.sqrt(order.size)
+
+
+WEIGHTS = given(np.tile([0.0, 8.0, 1.0, 0.0, 4.0, 2.0], (3000, 1)), dynamic=(0,))
 MODES = ("upscale_in_train", "downscale_in_infer")
 
 CASES = [
@@ -94,6 +114,14 @@ CASES = [
         dtypes=("float32", "float64"),
     ),
     draws("randint", lambda x: paddle.randint(-3, 9, [90, 90]), formats=PIR_ONLY),
+    case("randperm", lambda x: paddle.randperm(2000), X, check=shuffled),
+    case(
+        "multinomial",
+        lambda x: [paddle.multinomial(x), paddle.multinomial(x[0], 3000, replacement=True)],
+        WEIGHTS,
+        check=weighted_draws,
+    ),
+    case("multinomial", lambda x: paddle.multinomial(x, 3), WEIGHTS, check=distinct_draws),
     draws("bernoulli", lambda x: paddle.bernoulli(x / 5), formats=PIR_ONLY),
     draws(
         "uniform_inplace gaussian_inplace exponential_",

@@ -79,7 +79,7 @@ CASES = [
         ],
         X,
         dtypes=WIDE,
-        tolerance=1e-6,
+        tolerance=1e-6,  # Even for float64, Paddle takes the root with 1 / p in float32.
     ),
     case("frobenius_norm", lambda x: paddle.linalg.norm(x, "fro", [0, 1]), X, dtypes=WIDE),
     case(

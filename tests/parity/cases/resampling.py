@@ -6,8 +6,6 @@ from paddle.nn import functional
 
 from harness import PIR_ONLY, case, dyn, given, tensor
 
-# Paddle keeps some of its coordinates in float32 whatever the dtype.
-COORDINATES = 2e-5
 ALIGNMENTS = ({}, {"align_mode": 1}, {"align_corners": True})
 
 
@@ -68,7 +66,7 @@ CASES = [
             resized(mode, 2, [7, 3], data_format="NHWC"),
             tensor(2, dyn(5), 4, 3),
             dtypes=("float32", "float64", "float16"),
-            tolerance=COORDINATES,
+            tolerance=2e-6,  # Even for float64, Paddle computes some coordinates in float32.
         )
         for mode in MODES
     ],
@@ -94,7 +92,6 @@ CASES = [
         "bilinear_interp",
         lambda x: functional.interpolate(x, scale_factor=[1, 1.05], mode="bilinear").exp(),
         tensor(1, 1, 2, 100),
-        tolerance=1e-4,
     ),
     case("nearest_interp", nearest_with_corners, IMAGES[1], formats=PIR_ONLY),
     case(
@@ -118,6 +115,15 @@ CASES = [
         dtypes=("float32", "float64"),
     ),
     case("grid_sample", sampled, tensor(2, 2, 3, 4, 5), tensor(2, 3, 2, 4, 3, low=-1.5, high=1.5)),
+    *[
+        case(
+            "interp_antialias",
+            resized(mode, (0.45, 1.3), [1, 4], [9, 3], antialias=True, data_format=layout),
+            tensor(2, dyn(11), dyn(7), 5),
+            formats=PIR_ONLY,
+        )
+        for mode, layout in (("bilinear", "NCHW"), ("bicubic", "NHWC"))
+    ],
     case("affine_grid", affine_grids([2, 1, 4, 5]), tensor(2, 2, 3)),
     case("affine_grid", affine_grids([2, 1, 3, 4, 2]), tensor(2, 3, 4)),
 ]

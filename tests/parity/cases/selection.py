@@ -14,6 +14,17 @@ def scaled_selection(x):
 
 
 CASES = [
+    # Paddle declares float32 for the result of `unique`, and so for all that follows.
+    case(
+        "unique",
+        lambda x: [
+            paddle.unique(x).reshape([-1, 1]),
+            paddle.unique(x).flatten(),
+            paddle.unique(x).sum(),
+        ],
+        given([2**40 + 1, 3, 2**40 + 1], "int64"),
+        formats=PIR_ONLY,
+    ),
     case(
         "topk",
         lambda x: [paddle.topk(x, 3), paddle.topk(x, 2, 0, largest=False)],

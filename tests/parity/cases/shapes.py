@@ -32,6 +32,12 @@ def shuffles(data_format):
 SHUFFLES = "pixel_shuffle pixel_unshuffle channel_shuffle temporal_shift"
 
 CASES = [
+    # What these do depends on a size that is unknown when the program is saved.
+    *(
+        case("squeeze", lambda x: [x.squeeze().sum(0), x.squeeze(1) * 2], tensor(dyn(a), dyn(b), 3))
+        for a, b in ((1, 1), (1, 2), (2, 1), (2, 2))
+    ),
+    *(case("cross", paddle.cross, *[tensor(dyn(rows), 3)] * 2) for rows in (2, 3)),
     case(
         "reshape",
         lambda x: [x.reshape([0, -1]), x.reshape([-1, 0, 2, 3]), x.reshape([-1, 4])],

@@ -45,7 +45,7 @@ INTERPOLATION = [
     case("bilinear_interp_grad", resized("bilinear"), IMAGES),
     case("bilinear_interp_grad", resized("bilinear", align_corners=True), IMAGES),
     case("bilinear_interp_grad", resized("bilinear", align_mode=1), IMAGES),
-    case("bicubic_interp_grad", resized("bicubic"), IMAGES, tolerance=1e-4),
+    case("bicubic_interp_grad", resized("bicubic"), IMAGES),
     case("linear_interp_grad", lambda x: nn.interpolate(x, [9], mode="linear"), tensor(2, 3, 4)),
     case(
         "trilinear_interp_grad", lambda x: nn.interpolate(x, [6, 3, 5], mode="trilinear"), VOLUMES
@@ -58,7 +58,7 @@ def small(*shape):
 
 
 def convolution(op, function, x, weight, **options):
-    return case(op, partial(function, **options), x, weight, tolerance=1e-4)
+    return case(op, partial(function, **options), x, weight)
 
 
 CONVOLUTIONS = [

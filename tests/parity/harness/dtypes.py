@@ -7,7 +7,7 @@ HALVES = ("float16", "bfloat16")
 FLOATS = ("float32", "float64", *HALVES)
 INTEGERS = ("int32", "int64")
 
-# Both rtol and atol. Types that are not listed must match exactly.
+# Relative to each element, plus as much of the largest. Other types must match exactly.
 TOLERANCES = {"float64": 1e-9, "float32": 2e-5, "float16": 4e-3, "bfloat16": 3e-2}
 
 
@@ -21,7 +21,7 @@ def to_storage(array, dtype):
     if dtype != "bfloat16":
         return np.asarray(array).astype(dtype)
     values = np.asarray(array, dtype=np.float32)
-    bits = values.view(np.uint32).astype(np.uint64)
+    bits = values.view(np.uint32).astype(np.int64)
     nearest_even = (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16
     return np.where(np.isnan(values), 0x7FC0, nearest_even).astype(np.uint16)
 
@@ -37,5 +37,5 @@ def stored_dtype(array):
 def widened(array):
     """Half-precision values as float32; anything else unchanged."""
     if is_bfloat16(array):
-        return np.asarray(array.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+        return np.asarray(array.view(np.uint16).astype(np.uint32) << np.uint32(16)).view(np.float32)
     return array.astype(np.float32) if array.dtype == np.float16 else array

@@ -3,7 +3,7 @@
 import json
 import shlex
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,11 @@ class Graphc:
     binary: Path
     cache: Path
     device: str
+    # Whether kernels are made only for the first program of each kind.
+    is_quick: bool = False
+
+    def for_repeats(self):
+        return replace(self, device="reference") if self.is_quick else self
 
     def call(self, *arguments):
         command = [str(self.binary), *map(str, arguments)]

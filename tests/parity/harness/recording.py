@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import paddle
 
 from paddle_models import saving
@@ -17,6 +18,14 @@ from .dtypes import HALVES, dtype_name, to_storage, widened
 class Run:
     inputs: dict
     expected: list
+
+    def save(self, folder):
+        """Beside the program, so that a failure can be studied, or kept as a fixture."""
+        (folder / "inputs").mkdir(exist_ok=True)
+        for name, value in self.inputs.items():
+            np.save(folder / "inputs" / f"{name}.npy", value)
+        for index, value in enumerate(self.expected):
+            np.save(folder / f"expected_{index}.npy", value)
 
 
 @dataclass
