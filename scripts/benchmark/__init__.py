@@ -1,1 +1,1 @@
-"""The sections of scripts/bench. They need only Python's standard library."""
+"""The sections of scripts/bench. Without the peers, they need only Python's standard library."""

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from . import synthetic
-from .graphc import Graphc, Run, median_of
-from .peers import Peers, peers_define
-from .tables import duration, print_table, ratio
+from .graphc import LIBRARY_PRODUCTS, Graphc, Run, median_of
+from .peer_runs import Peers, peers_define
+from .tables import NOT_MEASURED, duration, print_table, ratio
 from .workloads import Workload
 
 
@@ -15,30 +15,40 @@ def wall_of(runs: list[Run]) -> float:
     return median_of(runs, lambda run: run.wall_seconds)
 
 
-def comparison_row(graphc: Graphc, workload: Workload, peers: Peers) -> list[str]:
-    cold = wall_of(graphc.cold_builds(workload.model))
-    warm = wall_of(graphc.warm_builds(workload.model))
-    xla = peers.xla.figures(workload.name)
-    inductor = peers.inductor.figures(workload.name)
+def cold_row(graphc: Graphc, workload: Workload, peers: Peers) -> list[str]:
+    library = wall_of(graphc.cold_builds(workload.model, LIBRARY_PRODUCTS))
+    xla, inductor = (peer.figures(workload.name) for peer in (peers.xla, peers.inductor))
     xla_cold = xla.cold_seconds if xla else None
-    inductor_cold = inductor.cold_seconds if inductor else None
+    row = [workload.name, duration(library), duration(xla_cold), ratio(xla_cold, library)]
+    row.append(duration(inductor.cold_seconds if inductor else None))
+    if not workload.name.startswith("llama"):
+        return row + [NOT_MEASURED] * 3
+    generated = wall_of(graphc.cold_builds(workload.model))
+    xla = peers.xla_with_products.figures(workload.name)
+    xla_cold = xla.cold_seconds if xla else None
+    return [*row, duration(generated), duration(xla_cold), ratio(xla_cold, generated)]
+
+
+def warm_row(graphc: Graphc, workload: Workload, peers: Peers) -> list[str]:
+    warm = wall_of(graphc.warm_builds(workload.model))
+    inductor = peers.inductor.figures(workload.name)
     inductor_warm = inductor.warm_seconds if inductor else None
-    return [
-        workload.name,
-        *map(duration, (cold, xla_cold, inductor_cold)),
-        ratio(xla_cold, cold),
-        *map(duration, (warm, inductor_warm)),
-        ratio(inductor_warm, warm),
-    ]
+    return [workload.name, duration(warm), duration(inductor_warm), ratio(inductor_warm, warm)]
 
 
 def print_comparison(graphc: Graphc, workloads: list[Workload], peers: Peers) -> None:
-    cold = ["graphc cold", "XLA cold", "Inductor cold", "XLA / graphc"]
-    warm = ["graphc warm", "Inductor warm", "Inductor / graphc"]
+    compared = [item for item in workloads if peers_define(item.name)]
+    with_library = ["graphc", "XLA", "XLA / graphc", "Inductor"]
+    with_products = ["graphc with products", "XLA with products", "XLA / graphc"]
     print_table(
-        "Wall time of the whole graphc process, and of the peers' compile calls alone",
-        ["Workload", *cold, *warm],
-        (comparison_row(graphc, item, peers) for item in workloads if peers_define(item.name)),
+        "Cold builds: wall time of the whole graphc process, and of the peers' compile calls alone",
+        ["Workload", *with_library, *with_products],
+        (cold_row(graphc, item, peers) for item in compared),
+    )
+    print_table(
+        "Warm builds, in the same way",
+        ["Workload", "graphc", "Inductor", "Inductor / graphc"],
+        (warm_row(graphc, item, peers) for item in compared),
     )
 
 

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+LIBRARY_PRODUCTS = "--products=library"
+
 
 class BenchmarkError(Exception):
     """A program that the benchmark started has failed."""

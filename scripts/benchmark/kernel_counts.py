@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .graphc import Graphc
-from .peers import PeerFigures, Peers
+from .graphc import LIBRARY_PRODUCTS, Graphc
+from .peer_runs import PeerFigures, Peers
 from .tables import NOT_MEASURED, megabytes, print_table
 from .workloads import Workload
 
@@ -30,17 +30,18 @@ def peer_counts(figures: PeerFigures | None) -> str:
     return counts(figures.launches, figures.unique_kernels, figures.bytes)
 
 
-def profile_of(graphc: Graphc, workload: Workload, cache: Path) -> Any:
-    flags = ["--device=emulator", *workload.size_flags(graphc, cache)]
+def profile_of(graphc: Graphc, workload: Workload, cache: Path, *options: str) -> Any:
+    flags = ["--device=emulator", *workload.size_flags(graphc, cache), *options]
     return graphc.run("profile", workload.model, cache, *flags).report["kernels"]
 
 
 def launch_row(graphc: Graphc, workload: Workload, cache: Path, peers: Peers) -> list[str]:
-    report = graphc.run("compile", workload.model, cache).report
+    report = graphc.run("compile", workload.model, cache, LIBRARY_PRODUCTS).report
     if report["bytes"] is not None:
         fused, unfused = report["bytes"]["fused"], megabytes(report["bytes"]["unfused"])
     else:
-        fused = sum(row["bytes"] * row["uses"] for row in profile_of(graphc, workload, cache))
+        rows = profile_of(graphc, workload, cache, LIBRARY_PRODUCTS)
+        fused = sum(row["bytes"] * row["uses"] for row in rows)
         unfused = NOT_MEASURED
     return [
         workload.name,
@@ -51,13 +52,36 @@ def launch_row(graphc: Graphc, workload: Workload, cache: Path, peers: Peers) ->
     ]
 
 
+def whole_row(graphc: Graphc, workload: Workload, cache: Path, peers: Peers) -> list[str]:
+    def with_library(figures: PeerFigures | None) -> str:
+        if figures is None:
+            return NOT_MEASURED
+        size = (
+            NOT_MEASURED
+            if figures.bytes is None
+            else megabytes(figures.bytes + figures.library_bytes)
+        )
+        return f"{figures.launches + figures.library_calls} / {size}"
+
+    report = graphc.run("compile", workload.model, cache).report
+    theirs = (with_library(peer.figures(workload.name)) for peer in (peers.xla, peers.inductor))
+    return [workload.name, f"{report['launches']} / {megabytes(report['bytes']['fused'])}", *theirs]
+
+
 def print_launches(graphc: Graphc, workloads: list[Workload], peers: Peers) -> None:
+    more_than_products = [each for each in workloads if not each.name.startswith("product")]
     with tempfile.TemporaryDirectory() as cache:
         print_table(
             "Launches / unique kernels / MB moved, without matrix products",
             ["Workload", "graphc", "XLA", "Inductor", "MB with one kernel per op"],
-            (launch_row(graphc, workload, Path(cache), peers) for workload in workloads),
+            (launch_row(graphc, each, Path(cache), peers) for each in more_than_products),
         )
+        if decoders := [each for each in workloads if each.name.startswith("llama")]:
+            print_table(
+                "Launches / MB moved, with matrix products",
+                ["Workload", "graphc", "XLA", "Inductor"],
+                (whole_row(graphc, each, Path(cache), peers) for each in decoders),
+            )
 
 
 def profile_rows(graphc: Graphc, workload: Workload, cache: Path) -> Iterator[list[object]]:

@@ -3,7 +3,9 @@
 Sections:
   launches  launches, unique kernels and bytes of each workload
   profile   each kernel's memory behaviour, from the emulator
+  beside    the same kernels beside Triton's and Inductor's, on the emulator
   speed     cold and warm compile times
+  models    estimates for whole models, and the launches that lose most time
   corpus    CPU time outside NVRTC, and one thread against two, on third-party programs
   scaling   growth of time and memory with the number of ops
 
@@ -19,14 +21,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import compile_speed, kernel_counts, scaling
+from . import compile_speed, kernel_counts, models, scaling, side_by_side
 from .graphc import BenchmarkError, Graphc
-from .peers import find_peers
+from .peer_runs import find_peers
 from .workloads import export_workloads, find_workloads
 
 ROOT = Path(__file__).resolve().parents[2]
-WORKLOAD_SECTIONS = ("launches", "profile", "speed")
-SECTIONS = (*WORKLOAD_SECTIONS, "corpus", "scaling")
+WORKLOAD_SECTIONS = ("launches", "profile", "beside", "speed")
+SECTIONS = (*WORKLOAD_SECTIONS, "models", "corpus", "scaling")
 
 
 def positive(text: str) -> int:
@@ -52,13 +54,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--no-peers", action="store_true", help="measure graphc alone")
     add_path("--graphc", "the binary", "GRAPHC", ROOT / "build/graphc")
     add_path("--corpus", "a folder of programs", "GRAPHC_CORPUS", ROOT / "../shared/corpus")
-    add_path("--peers", "holds the environments xla/ and torch/", "PEERS")
-    add_path(
-        "--peer-scripts",
-        "holds xla_peer.py and inductor_peer.py",
-        "PEER_SCRIPTS",
-        ROOT / "../shared/peers",
+    add_path("--models", "a folder of NAME.json", "GRAPHC_MODELS", ROOT / "../shared/models")
+    parser.add_argument(
+        "--model-flag", action="append", default=[], help="as in --model-flag=--gpu=a100"
     )
+    parser.add_argument("--model-cache", type=Path, help="keep the models' kernels in this folder")
+    add_path("--peers", "holds the environments xla/ and torch/", "PEERS")
+    # The peers' scripts are part of the repository, so this is accepted and not needed.
+    parser.add_argument("--peer-scripts", help=argparse.SUPPRESS)
     return parser.parse_args()
 
 
@@ -77,7 +80,7 @@ def print_workload_sections(
     graphc: Graphc, sections: list[str], arguments: argparse.Namespace
 ) -> None:
     environments = None if arguments.no_peers else arguments.peers
-    peers = find_peers(environments, arguments.peer_scripts, graphc.repetitions)
+    peers = find_peers(environments, graphc.repetitions)
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.workloads or Path(scratch)
         if arguments.workloads is None:
@@ -90,6 +93,8 @@ def print_workload_sections(
             kernel_counts.print_launches(graphc, workloads, peers)
         if "profile" in sections:
             kernel_counts.print_profiles(graphc, workloads)
+        if "beside" in sections and not arguments.no_peers:
+            side_by_side.print_side_by_side(graphc, workloads, peers)
 
 
 def print_sections(arguments: argparse.Namespace) -> None:
@@ -101,6 +106,13 @@ def print_sections(arguments: argparse.Namespace) -> None:
 
     if set(sections) & set(WORKLOAD_SECTIONS):
         print_workload_sections(graphc, sections, arguments)
+    if "models" in sections:
+        if arguments.models.is_dir():
+            models.print_models(
+                graphc, arguments.models, arguments.model_flag, arguments.model_cache
+            )
+        else:
+            print(f"the models are left out: there is no {arguments.models}", file=sys.stderr)
     if "corpus" in sections:
         if programs := sorted(path for path in arguments.corpus.glob("*") if path.is_dir()):
             compile_speed.print_corpus(graphc, programs)
