@@ -6,6 +6,7 @@ source scripts/lib/install.sh
 
 # clang-tidy needs the compile commands and the generated headers.
 scripts/setup.sh graphc
+[[ -f build-wheel/compile_commands.json ]] || scripts/build_wheel.sh
 install_debian_packages clang-format clang-tidy
 install_python_packages -r scripts/requirements.txt
 
@@ -15,6 +16,4 @@ mypy
 
 find src apps tests \( -name '*.h' -o -name '*.cpp' \) -print0 |
   xargs -0 clang-format --dry-run --Werror
-find src apps tests -name '*.cpp' -print0 |
-  xargs -0 -n 8 -P "$(nproc)" clang-tidy -p build --quiet --extra-arg=-Wno-unknown-warning-option 2>&1 |
-  sed '/^[0-9]* warnings\{0,1\} generated\.$/d'
+scripts/tidy.py --cache "$tools_dir/tidy" build build-wheel
