@@ -59,6 +59,19 @@ class Mobile(nn.Layer):
         return self.head(functional.adaptive_avg_pool2d(features, (3, 2)).flatten(1)), features
 
 
+class Generator(nn.Layer):
+    """Transposed convolutions whose padding falls between strides: wide, depthwise and narrow."""
+
+    def __init__(self):
+        super().__init__()
+        self.wide = nn.Conv2DTranspose(8, 16, 4, stride=2, padding=1)
+        self.depthwise = nn.Conv2DTranspose(16, 16, 4, stride=2, padding=1, groups=16)
+        self.narrow = nn.Conv2DTranspose(16, 3, 4, stride=2, padding=1)
+
+    def forward(self, code):
+        return self.narrow(self.depthwise(functional.relu(self.wide(code))))
+
+
 class OtherRanks(nn.Layer):
     """Volumes, and pixels that become tokens and then a signal."""
 
@@ -107,6 +120,7 @@ class Overflowing(nn.Layer):
 NETWORKS = {
     "segmenter": Sample(Segmenter, (Input("image", (2, 3, 12, 10), dynamic=(0, 2, 3)),)),
     "mobile": Sample(Mobile, (Input("image", (2, 5, 13, 10)),)),
+    "generator": Sample(Generator, (Input("code", (2, 8, 3, 4), dynamic=(0, 2)),)),
     "other_ranks": Sample(OtherRanks, (Input("volume", (2, 2, 4, 8, 8), dynamic=(0,)),)),
     "masked": Sample(Masked, (Input("x", (3, 6, 16)),)),
 }

@@ -160,7 +160,7 @@ NodeId unrounded(GraphEditor& editor, NodeId id) {
   if (node.prim == Prim::cast && editor.dtype(node.operands[0]) == DType::f32) {
     return node.operands[0];
   }
-  if (!only_reorders(node)) return no_node;
+  if (!only_reorders(node) && node.prim != Prim::slice) return no_node;
   node.dtype = DType::f32;
   node.operands[0] = unrounded(editor, node.operands[0]);
   return node.operands[0] == no_node ? no_node : editor.add(std::move(node));

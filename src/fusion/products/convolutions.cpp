@@ -10,6 +10,7 @@
 #include "fusion/layout/axis_order.h"
 #include "fusion/products/product_maker.h"
 #include "fusion/setup/fixed_values.h"
+#include "kernel/product_cost.h"
 
 namespace graphc {
 namespace {
@@ -51,7 +52,7 @@ public:
     const Shape counts = spatial_extents(features_shape);
     const NodeId left = patches(windows(image, counts, filter_shape), has_taps_first_);
     // The filter as [groups, features, channels, taps...].
-    const NodeId right = filter_matrices(grouped(filter, 0), 2, axes_from(3, rank_), {1});
+    const NodeId right = filter_matrices(grouped(filter, 0), {0}, 2, axes_from(3, rank_), {1});
 
     std::vector<ResultAxis> spatial;
     for (const Dim& count : counts) spatial.push_back({count, Role::row});
@@ -59,27 +60,30 @@ public:
   }
 
   NodeId image(NodeId features, NodeId filter, const Shape& image_shape) {
-    const Shape extents = spatial_extents(image_shape);
     const Shape sizes = editor_.shape(filter);
-    filter = grouped(filter, 0);
-    Shape phased = editor_.shape(filter);
-    phased.resize(3);
-    std::vector<ResultAxis> spatial;
-    for (size_t i = 0; i < rank_; ++i) {
-      const int64_t phases = spread_axis(i, extents[i], sizes[i + 2], features, filter);
-      phased.insert(phased.end(), {floor_div(editor_.shape(filter)[i + 3], phases), phases});
-      spatial.insert(spatial.end(),
-                     {{floor_div(extents[i], phases), Role::row}, {phases, Role::column}});
+    const Shape extents = spatial_extents(image_shape);
+    // So few columns cannot pay for a matrix for each phase. It costs less to compute a border too,
+    // which puts the phases in step, and to cut it off afterwards.
+    const bool has_few_channels =
+        geometry_.groups == 1 && sizes[1].is_constant() && sizes[1].constant() <= most_few_rows;
+    Shape bordered = image_shape;
+    std::vector<Dim> paddings = geometry_.padding_before;
+    for (size_t i = 0; has_few_channels && i < rank_; ++i) {
+      if (!has_staggered_phases(i, extents[i], sizes[i + 2], paddings[i])) continue;
+      paddings[i] = paddings[i] - mod(paddings[i], geometry_.strides[i]);
+      bordered[first_spatial_ + i] = extents[i] + geometry_.strides[i];
     }
-    // The filter as [groups, features, channels, then for each axis its taps and phases].
-    filter = editor_.reshape(filter, phased);
-    const Axes taps = axes_from(3, rank_, 2);
-    for (const int64_t axis : taps)
-      filter = editor_.slice(filter, axis, max(phased[axis] - 1, 0), phased[axis], -1);
-    const Axes phases = axes_from(4, rank_, 2);
-    const NodeId right = filter_matrices(
-        filter, 1, taps, gives_channels_last_ ? phases + Axes{2} : Axes{2} + phases);
-    return multiply(patches(features, has_taps_first_), right, result_axes(image_shape, spatial));
+    NodeId result = padded_image(features, filter, bordered, paddings);
+    if (bordered == image_shape) return result;
+
+    if (geometry_.channel_last && !gives_channels_last_)
+      bordered = in_order(bordered, inverse(channels_last_order(bordered.size())));
+    result = editor_.reshape(result, bordered);
+    for (size_t i = 0; i < rank_; ++i) {
+      result = editor_.slice(result, i + (gives_channels_last_ ? 1 : 2),
+                             geometry_.padding_before[i] - paddings[i], extents[i]);
+    }
+    return result;
   }
 
   NodeId filter(NodeId image, NodeId features, const Shape& filter_shape) {
@@ -103,12 +107,32 @@ private:
   /// Of an image or features whose channels are grouped: the batch's axis and the spatial ones.
   Axes pixel_axes() const { return Axes{0} + axes_from(geometry_.channel_last ? 1 : 3, rank_); }
 
+  /// The axis of groups or channels, and those of phases, in the order that the result has them.
+  Axes with_phases(int64_t axis, const Axes& phases) const {
+    return gives_channels_last_ ? phases + Axes{axis} : Axes{axis} + phases;
+  }
+
+  /// With `count` axes from `axis` on replaced by these.
+  NodeId with_axes(NodeId x, size_t axis, ptrdiff_t count, const Shape& extents) {
+    Shape shape = editor_.shape(x);
+    const auto first = shape.begin() + static_cast<ptrdiff_t>(axis);
+    shape.insert(shape.erase(first, first + count), extents.begin(), extents.end());
+    return editor_.reshape(x, shape);
+  }
+
   /// With `axis` as two: the groups, and the channels of one.
   NodeId grouped(NodeId x, size_t axis) {
+    const int64_t groups = geometry_.groups;
+    return with_axes(x, axis, 1, {groups, floor_div(editor_.shape(x)[axis], groups)});
+  }
+
+  /// With `axis` as two: its runs of `length` elements, and each run so many times over.
+  NodeId repeated(NodeId x, size_t axis, int64_t length, int64_t times) {
+    const Dim runs = floor_div(editor_.shape(x)[axis], length);
+    x = with_axes(x, axis, 1, {runs, 1, length});
     Shape shape = editor_.shape(x);
-    shape[axis] = floor_div(shape[axis], geometry_.groups);
-    shape.insert(shape.begin() + static_cast<ptrdiff_t>(axis), geometry_.groups);
-    return editor_.reshape(x, shape);
+    shape[axis + 1] = times;
+    return with_axes(editor_.broadcast(x, shape), axis + 1, 2, {times * length});
   }
 
   /// Along `axis`, at least `extent` elements: x's at `before + i * step - skipped`, and zeros.
@@ -144,57 +168,121 @@ private:
 
   /// Windows as [groups, pixels, a group's channels and taps].
   NodeId patches(NodeId windows, bool taps_first) {
-    const auto group = static_cast<int64_t>(channel_axis_);
-    const Axes taps = axes_from(static_cast<int64_t>(rank_) + 3, rank_);
-    return as_matrices(editor_, grouped(windows, channel_axis_), {group}, pixel_axes(),
-                       taps_first ? taps + Axes{group + 1} : Axes{group + 1} + taps);
+    return patches(windows, taps_first, axes_from(static_cast<int64_t>(rank_) + 3, rank_), {});
   }
 
-  /// A grouped filter as [groups, depth, columns], with its depth in the order of the patches'.
+  /// The same, with a matrix for each group and phase. The axes count the groups' as one more.
+  NodeId patches(NodeId windows, bool taps_first, const Axes& taps, const Axes& phases) {
+    const auto group = static_cast<int64_t>(channel_axis_);
+    return as_matrices(editor_, grouped(windows, channel_axis_), with_phases(group, phases),
+                       pixel_axes(), taps_first ? taps + Axes{group + 1} : Axes{group + 1} + taps);
+  }
+
+  /// A grouped filter as [batch, depth, columns], with its depth in the order of the patches'.
   /// Where that is not its order in memory, a copy is.
-  NodeId filter_matrices(NodeId filter, int64_t channels, const Axes& taps, const Axes& columns) {
-    if (!has_taps_first_) return as_matrices(editor_, filter, {0}, Axes{channels} + taps, columns);
+  NodeId filter_matrices(NodeId filter, const Axes& batch, int64_t channels, const Axes& taps,
+                         const Axes& columns) {
+    if (!has_taps_first_)
+      return as_matrices(editor_, filter, batch, Axes{channels} + taps, columns);
     const Axes depth = taps + Axes{channels};
     const Shape shape = editor_.shape(filter);
     const bool has_one_tap =
         std::all_of(taps.begin(), taps.end(), [&](int64_t axis) { return shape[axis] == 1; });
-    if (has_one_tap) return as_matrices(editor_, filter, {0}, depth, columns);
+    if (has_one_tap) return as_matrices(editor_, filter, batch, depth, columns);
     // Threads go over the groups of a depthwise convolution, and over the depth of any other.
     if (shape[channels] == 1) {
-      return editor_.transpose(editor_.copy(as_matrices(editor_, filter, depth, {0}, columns)),
+      return editor_.transpose(editor_.copy(as_matrices(editor_, filter, depth, batch, columns)),
                                {1, 0, 2});
     }
-    return editor_.transpose(editor_.copy(as_matrices(editor_, filter, {0}, columns, depth)),
+    return editor_.transpose(editor_.copy(as_matrices(editor_, filter, batch, columns, depth)),
                              {0, 2, 1});
   }
 
+  /// The image under these paddings, in place of the geometry's.
+  NodeId padded_image(NodeId features, NodeId filter, const Shape& image_shape,
+                      const std::vector<Dim>& paddings) {
+    const Shape extents = spatial_extents(image_shape);
+    const Shape sizes = editor_.shape(filter);
+    filter = grouped(filter, 0);
+    // The filter as [groups, features, channels, then for each axis its taps and phases].
+    Shape phased = editor_.shape(filter);
+    phased.resize(3);
+    Axes window_taps;
+    Axes window_phases;
+    Axes batch_phases;
+    Axes column_phases;
+    std::vector<ResultAxis> spatial;
+    for (size_t i = 0; i < rank_; ++i) {
+      window_taps.push_back(std::ssize(editor_.shape(features)) + 1);
+      const ResultAxis phases =
+          spread_axis(i, extents[i], sizes[i + 2], paddings[i], features, filter);
+      const int64_t count = phases.extent.constant();
+      if (phases.role == Role::batch) window_phases.push_back(window_taps.back() + 1);
+      (phases.role == Role::batch ? batch_phases : column_phases).push_back(std::ssize(phased) + 1);
+      phased.insert(phased.end(), {floor_div(editor_.shape(filter)[i + 3], count), count});
+      spatial.insert(spatial.end(), {{floor_div(extents[i], count), Role::row}, phases});
+    }
+    filter = editor_.reshape(filter, phased);
+    const Axes taps = axes_from(3, rank_, 2);
+    for (const int64_t axis : taps)
+      filter = editor_.slice(filter, axis, max(phased[axis] - 1, 0), phased[axis], -1);
+    const NodeId right = filter_matrices(filter, with_phases(0, batch_phases), 1, taps,
+                                         with_phases(2, column_phases));
+    const NodeId left = patches(features, has_taps_first_, window_taps, window_phases);
+    return multiply(left, right, result_axes(image_shape, spatial));
+  }
+
+  bool has_phases(size_t i, const Dim& extent, const Dim& size, const Dim& padding) const {
+    return geometry_.strides[i] > 1 && geometry_.dilations[i] == 1 && is_static({padding, size}) &&
+           exact_quotient(extent, geometry_.strides[i]);
+  }
+
+  /// Whether all phases have as many taps, but the later ones start one feature further on.
+  bool has_staggered_phases(size_t i, const Dim& extent, const Dim& size,
+                            const Dim& padding) const {
+    const int64_t stride = geometry_.strides[i];
+    return has_phases(i, extent, size, padding) && mod(size, stride) == 0 &&
+           mod(padding, stride) != 0;
+  }
+
   /// Gives the features the windows, and the grouped filter the taps, from which a plain
-  /// convolution computes the image along one axis. Returns the number of phases.
+  /// convolution computes the image along one axis. Returns the result's axis of phases.
   ///
   /// With stride s, image element q * s + r meets only every s-th tap. So each phase r gets its
   /// own columns of the filter, which spares multiplying by the zeros between the features.
-  int64_t spread_axis(size_t i, const Dim& extent, const Dim& size, NodeId& features,
-                      NodeId& filter) {
+  ResultAxis spread_axis(size_t i, const Dim& extent, const Dim& size, const Dim& padding,
+                         NodeId& features, NodeId& filter) {
     const size_t axis = first_spatial_ + i;
     const int64_t stride = geometry_.strides[i];
-    const int64_t dilation = geometry_.dilations[i];
-    const Dim& padding = geometry_.padding_before[i];
-    if (stride == 1 || dilation > 1 || !is_static({padding, size}) ||
-        !exact_quotient(extent, stride)) {
+    if (!has_phases(i, extent, size, padding)) {
+      const int64_t dilation = geometry_.dilations[i];
       const Dim overhang = (size - 1) * dilation;
       features = shifted(features, axis, overhang, padding, extent + overhang, stride);
       features = editor_.window(features, axis, extent, size, 1, dilation);
-      return 1;
+      return {1, Role::column};
     }
     // Element q * s + r comes from the features q + first to q + last.
     const Dim first = ceil_div(padding - size + 1, stride);
     const Dim last = ceil_div(padding, stride);
     const Dim taps = last - first + 1;
     const Dim count = floor_div(extent, stride);
-    filter = editor_.pad(filter, i + 3, last * stride - padding, taps * stride);
     features = shifted(features, axis, 0, first, count + taps - 1);
     features = editor_.window(features, axis, count, taps, 1, 1);
-    return stride;
+    if (!has_staggered_phases(i, extent, size, padding)) {
+      filter = editor_.pad(filter, i + 3, last * stride - padding, taps * stride);
+      return {stride, Role::column};
+    }
+    // A shared window would need a tap of zeros in every phase, which wastes work and makes NaN of
+    // an infinity. So each phase gets a window and a matrix of its own. With u = r + padding % s,
+    // it starts u / s features into the shared window, and takes tap u % s of every s.
+    const Dim turn = mod(padding, stride);
+    const size_t end = editor_.shape(features).size();
+    features = editor_.window(features, end - 1, taps - 1, 2, 1, 1);
+    features = with_axes(repeated(features, end, 1, stride), end, 2, {2 * stride});
+    features = editor_.slice(features, end, turn, stride);
+    filter = editor_.slice(repeated(filter, i + 3, stride, 2), i + 4, turn, stride);
+    filter = with_axes(filter, i + 3, 2, {size});
+    return {stride, Role::batch};
   }
 
   std::vector<ResultAxis> result_axes(const Shape& shape, std::vector<ResultAxis> axes) const {

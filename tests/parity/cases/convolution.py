@@ -1,7 +1,9 @@
 """Convolutions and recurrent networks."""
 
+from functools import partial
 from unittest import mock
 
+import numpy as np
 import paddle
 from paddle import _C_ops
 from paddle.nn import functional
@@ -28,6 +30,21 @@ def with_output_sizes(x, weight):
         functional.conv2d_transpose(x, weight, stride=3, output_padding=[2, 1]),
         functional.conv2d_transpose(x, weight, stride=2, padding=1, output_size=[8, 9]),
     ]
+
+
+def with_whole_strides(x, weight, **options):
+    """Each stride divides the filter's size, and all but one padding falls between strides."""
+    windows = ((2, 2), (2, 1), (3, [3, 0]), ([2, 3], [1, 2, 2, 1]), ([3, 2], [1, 2, 4, 0]))
+    return [
+        functional.conv2d_transpose(x, weight, stride=stride, padding=padding, **options)
+        for stride, padding in windows
+    ]
+
+
+def with_one_infinity(*shape, dynamic=()):
+    values = np.random.default_rng(0).uniform(-1, 1, shape)
+    values[tuple(size // 2 for size in shape)] = np.inf
+    return given(values, dynamic=dynamic)
 
 
 def with_channels_from_data(x, shape, weight):
@@ -109,6 +126,20 @@ CASES = [
         tensor(4, 3, 3, 3),
     ),
     case("conv2d_transpose", with_output_sizes, tensor(2, 3, 4, 5), tensor(3, 2, 3, 3)),
+    # The infinity must reach only the results that the filter spreads it to.
+    case(
+        "conv2d_transpose",
+        with_whole_strides,
+        with_one_infinity(2, 3, 5, 6, dynamic=(2,)),
+        tensor(3, 2, 6, 6),
+    ),
+    case("conv2d_transpose", with_whole_strides, with_one_infinity(2, 3, 5, 6), tensor(3, 5, 6, 6)),
+    case(
+        "conv2d_transpose",
+        partial(with_whole_strides, groups=2, data_format="NHWC"),
+        with_one_infinity(2, 5, 6, 4),
+        tensor(4, 3, 6, 6),
+    ),
     case(
         "depthwise_conv2d_transpose",
         lambda x, weight: _C_ops.depthwise_conv2d_transpose(
@@ -123,6 +154,12 @@ CASES = [
         lambda x, weight: functional.conv3d_transpose(x, weight, stride=2, padding=[1, 0, 1]),
         tensor(2, 2, 3, 2, 4),
         tensor(2, 3, 3, 2, 3),
+    ),
+    case(
+        "conv3d_transpose",
+        lambda x, weight: functional.conv3d_transpose(x, weight, stride=2, padding=1),
+        tensor(2, 2, 3, dyn(2), 4),
+        tensor(2, 5, 4, 4, 2),
     ),
     case(
         "deformable_conv",
