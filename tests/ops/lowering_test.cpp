@@ -1,5 +1,7 @@
 // What lower_program makes of a program's structure. The parity suite checks the ops' numbers.
 
+#include <algorithm>
+
 #include "ops/op_table.h"
 #include "program_maker.h"
 #include "support/error.h"
@@ -359,6 +361,29 @@ TEST_CASE("a convolution's gradient takes only a gradient that suits the output"
   CHECK_THAT(error_with({2, 8, 20}), testing::contains("the output's gradient"));
   const Graph mixed = with_gradient(ProgramMaker::type({2, 8, 5, 4}, DType::f16)).lower().graph;
   CHECK(last_call(mixed).reason == "unsupported");
+}
+
+TEST_CASE("a transposed convolution's gradient takes only a gradient of the output's size") {
+  const auto with_heights = [](int64_t input, int64_t gradient) {
+    ProgramMaker maker;
+    const auto features = ProgramMaker::type({2, 8, input, 4});
+    const auto filter = ProgramMaker::type({8, 3, 3, 3});
+    const Values operands = {maker.input("x", features), maker.input("w", filter),
+                             maker.input("dy", ProgramMaker::type({2, 3, gradient, 9})), no_value};
+    using Integers = std::vector<int64_t>;
+    maker.output(maker.ops("conv2d_transpose_grad", operands, {features, filter},
+                           {{"strides", Integers{2, 2}},
+                            {"dilations", Integers{1, 1}},
+                            {"output_padding", Integers{1, 0}}})[0]);
+    return maker;
+  };
+  CHECK(error_of(with_heights(5, 12)) == "no error");
+  CHECK_THAT(error_of(with_heights(5, 11)), testing::contains("11 and 12 must be equal"));
+
+  const Graph unknown = with_heights(-1, -1).lower().graph;
+  CHECK(std::ranges::any_of(
+      unknown.blocks[root_block].constraints,
+      [](const Constraint& constraint) { return constraint.kind == Constraint::Kind::equal; }));
 }
 
 TEST_CASE("a chain of 100,000 ops takes one node each") {

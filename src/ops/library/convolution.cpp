@@ -93,10 +93,12 @@ void lower_convolution(OpContext& op, int rank) {
              .front());
 }
 
-void lower_transposed_convolution(OpContext& op, int rank) {
+/// `size_operand` is where the op may have the sizes that it was asked for.
+ResultType transposed_result(const OpContext& op, const ConvolutionOp& convolution,
+                             size_t size_operand) {
   Builder& builder = op.builder();
-  const ConvolutionOp convolution(op, op.tensor(0), op.tensor(1), rank);
-  const Shape wanted = op.dims(2, "output_size");
+  const int rank = convolution.rank;
+  const Shape wanted = op.dims(size_operand, "output_size");
   const std::vector<int64_t> extra = op.attributes().integers("output_padding");
   if (!wanted.empty()) require_count(wanted.size(), rank, "output sizes");
   if (!extra.empty()) require_count(extra.size(), rank, "output paddings");
@@ -110,9 +112,14 @@ void lower_transposed_convolution(OpContext& op, int rank) {
     builder.require_at_least(sizes.back(), least);
     builder.require_at_least(sizes.back(), 0);
   }
-  const Dim channels = convolution.filter.dim(1) * convolution.groups;
+  return convolution.result(convolution.filter.dim(1) * convolution.groups, sizes);
+}
+
+void lower_transposed_convolution(OpContext& op, int rank) {
+  const ConvolutionOp convolution(op, op.tensor(0), op.tensor(1), rank);
+  const ResultType result = transposed_result(op, convolution, 2);
   op.set(convolution_step(op, step_attributes(op, convolution), convolution_geometry(op, rank),
-                          {op.tensor(0), op.tensor(1)}, {convolution.result(channels, sizes)})
+                          {op.tensor(0), op.tensor(1)}, {result})
              .front());
 }
 
@@ -140,9 +147,9 @@ void check_output_gradient(const OpContext& op, const Convolution& geometry, Val
   if (gradient.dtype() != op.tensor(0).dtype()) {
     unsupported("the output's gradient must have the input's type");
   }
-  // A transposed convolution may have been asked for a larger output.
-  if (geometry.is_transposed) return;
-  const ResultType output = forward_result(op, ConvolutionOp(op, op.tensor(0), op.tensor(1), rank));
+  const ConvolutionOp convolution(op, op.tensor(0), op.tensor(1), rank);
+  const ResultType output = geometry.is_transposed ? transposed_result(op, convolution, 3)
+                                                   : forward_result(op, convolution);
   for (int axis = 0; axis < gradient.rank(); ++axis) {
     op.builder().require_equal(gradient.dim(axis), output.dims[axis].value_or(0));
   }

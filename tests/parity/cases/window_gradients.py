@@ -66,6 +66,9 @@ CONVOLUTIONS = [
     convolution("conv2d_grad", nn.conv2d, IMAGES, small(6, 2, 3, 3), groups=2, dilation=2),
     convolution("conv2d_grad", nn.conv2d, IMAGES, small(3, 4, 2, 3), stride=2, padding="SAME"),
     convolution("conv2d_grad", nn.conv2d, IMAGES, small(3, 4, 1, 1), padding=[0, 2, 1, 0]),
+    convolution(
+        "conv2d_grad", nn.conv2d, tensor(2, 5, 6, 8), small(3, 5, 4, 2), stride=2, padding=1
+    ),
     convolution("conv2d_grad", nn.conv2d, CHANNELS_LAST, small(3, 4, 3, 3), data_format="NHWC"),
     convolution("depthwise_conv2d_grad", nn.conv2d, IMAGES, small(8, 1, 3, 3), groups=4),
     convolution("conv3d_grad", nn.conv3d, VOLUMES, small(3, 2, 2, 3, 2), stride=2, padding=1),
@@ -78,6 +81,14 @@ CONVOLUTIONS = [
         padding=1,
         output_padding=1,
         groups=2,
+    ),
+    convolution(
+        "conv2d_transpose_grad",
+        nn.conv2d_transpose,
+        tensor(2, 4, 4, 5),
+        small(4, 3, 3, 3),
+        stride=2,
+        output_size=[10, 11],
     ),
     convolution(
         "depthwise_conv2d_transpose_grad", nn.conv2d_transpose, IMAGES, small(4, 1, 2, 2), groups=4
