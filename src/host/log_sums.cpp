@@ -18,6 +18,8 @@ double log_add_exp(double a, double b) {
 std::vector<Tensor> logcumsumexp(const HostCall& call) {
   const Tensor& x = input_of(call, 0);
   const Attributes& attributes = call.attributes;
+  // Paddle copies a lone element, even for an exclusive total.
+  if (x.element_count() == 1) return {x};
   const AroundAxis lines(x.dims, attributes.flag("flatten") ? 0 : attributes.integer("axis", -1));
   const bool reverses = attributes.flag("reverse");
   const bool is_exclusive = attributes.flag("exclusive");

@@ -70,4 +70,10 @@ CASES = [
         tensor(5, 2),
         formats=PIR_ONLY,
     ),
+    case(
+        "logcumsumexp",
+        lambda x: ops.logcumsumexp(x, 0, False, True, False),
+        tensor(1),
+        formats=PIR_ONLY,
+    ),
 ]
