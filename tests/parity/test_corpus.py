@@ -79,8 +79,8 @@ def test_real_weights_survive_float16(name, program_files, graphc, tmp_path, rec
             ours = ours[np.abs(theirs[:, None] - ours).max(2).argmin(1)]
         error = np.abs(ours - theirs).max() / np.abs(theirs).max()
         record_property("error", float(error))
-        # The text detector misses 2e-2 at a few pixels on the edges of its mask. Rounding only its
-        # filters, in Paddle, already costs 1.3e-2 there.
+        # The text detector misses 2e-2 at a few pixels on the edges of its mask, where it magnifies
+        # the rounding of every layer. docs/precision.md has the figures.
         assert error <= (3e-2 if name == "pd-ppocrv3-det" else 2e-2)
 
 
