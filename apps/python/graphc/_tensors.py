@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,8 @@ Shape = tuple[int, ...]
 
 DLPACK_CUDA = 2
 DLPACK_CUDA_MANAGED = 13
+# What the frameworks raise for a tensor that they cannot lend.
+REFUSALS = (BufferError, RuntimeError, TypeError, ValueError)
 
 
 class TensorSpec(NamedTuple):
@@ -33,7 +36,18 @@ def shape_of(value: Any) -> Shape:
 
 
 def is_on_gpu(tensor: Any) -> bool:
-    return tensor.__dlpack_device__()[0] in (DLPACK_CUDA, DLPACK_CUDA_MANAGED)
+    try:
+        return tensor.__dlpack_device__()[0] in (DLPACK_CUDA, DLPACK_CUDA_MANAGED)
+    except REFUSALS:
+        return False  # Lending it says what is wrong.
+
+
+def on_its_device(tensor: object) -> AbstractContextManager[object]:
+    """PyTorch lends only the tensors of its current GPU."""
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(tensor, torch.Tensor):
+        return nullcontext()
+    return cast(AbstractContextManager[object], torch.cuda.device_of(tensor))
 
 
 def plain_array(value: object) -> NDArray[Any]:
@@ -66,12 +80,16 @@ def lend(value: Any, spec: TensorSpec, stream: int) -> object:
             return plain_array(value)
         # Paddle and PyTorch do not lend a tensor that records gradients.
         tensor = value.detach() if hasattr(value, "detach") else value
+        # PyTorch negates some views lazily, and would lend their numbers with the wrong sign.
+        if hasattr(tensor, "resolve_neg"):
+            tensor = tensor.resolve_neg()
         if not is_on_gpu(tensor):
             return tensor.__dlpack__()
         if hasattr(tensor, "contiguous"):
             tensor = tensor.contiguous()
-        return tensor.__dlpack__(stream=stream or None)
-    except (BufferError, RuntimeError, TypeError, ValueError) as error:
+        with on_its_device(tensor):
+            return tensor.__dlpack__(stream=stream or None)
+    except REFUSALS as error:
         raise Error(f"input '{spec.name}' cannot be read: {error}") from error
 
 
