@@ -139,6 +139,90 @@ TEST_CASE("unknown dims need not be known to be equal, and may turn out to be 1 
   }
 }
 
+TEST_CASE("heads may be taken out of the batch for a mask whose sizes are its own") {
+  TestProgram program;
+  Builder& builder = program.builder();
+  const Dim batch = builder.new_symbol(), length = builder.new_symbol();
+  const Value queries = program.input("q", {batch, 2, length, 16});
+  const Value products = matmul(reshape(queries, {batch * 2, length, 16}),
+                                program.input("k", {batch * 2, 16, length}));
+  const Value mask = program.input("mask", {builder.new_symbol(), 1, 1, builder.new_symbol()});
+  const Value scores =
+      reshape(reshape(products, {batch, 2, length, length}) + mask, products.shape());
+  program.output(matmul(softmax_of(scores), program.input("v", {batch * 2, length, 16})));
+  const Comparison comparison(program);
+  CHECK(comparison.kinds() == Kinds{"attention"});
+  comparison.agree_at({3, 21, 3, 21}, 2e-5);
+  comparison.agree_at({2, 5, 1, 1}, 2e-5);
+}
+
+TEST_CASE("keys may be seen as an image for a bias, but not for the softmax") {
+  const bool is_over_all_keys = GENERATE(true, false);
+  TestProgram program;
+  const Value products = matmul(program.input("q", {2, 20, 16}), program.input("k", {2, 16, 20}));
+  const Value scores = reshape(products, {2, 20, 4, 5}) + program.input("bias", {20, 4, 1});
+  const Value probabilities = is_over_all_keys ? softmax_of(reshape(scores, products.shape()))
+                                               : reshape(softmax_of(scores), products.shape());
+  program.output(matmul(probabilities, program.input("v", {2, 20, 16})));
+  const Comparison comparison(program);
+  CHECK((comparison.kinds() == Kinds{"attention"}) == is_over_all_keys);
+  comparison.agree_at({}, 2e-5);
+}
+
+TEST_CASE("scores may be transposed and masked while several heads share their keys") {
+  const std::vector<int64_t> order =
+      GENERATE(std::vector<int64_t>{0, 1, 3, 2, 4}, std::vector<int64_t>{0, 2, 1, 3, 4});
+  TestProgram program;
+  const Dim batch = program.builder().new_symbol();
+  const Value products =
+      matmul(program.input("q", {batch, 2, 7 * 3, 16}), program.input("k", {batch, 2, 16, 9}));
+  const Value mask = program.input("mask", {program.builder().new_symbol(), 1, 1, 1, 9});
+  const Value scores = transpose(reshape(products, {batch, 2, 7, 3, 9}), order) + mask;
+  const Value probabilities = transpose(softmax_of(scores), order);
+  program.output(
+      matmul(reshape(probabilities, {scores.dim(0), 2, 7 * 3, 9}), program.input("v", {2, 9, 16})));
+  const Comparison comparison(program);
+  CHECK(comparison.kinds() == Kinds{"attention"});
+  comparison.agree_at({2, 2}, 2e-5);
+  comparison.agree_at({1, 3}, 2e-5);
+}
+
+TEST_CASE("with channels first, the values come before the transposed probabilities") {
+  const auto [queries, keys] = GENERATE(table<int, int>({{35, 35}, {2, 300}}));
+  TestProgram program;
+  const Value scores = matmul(transpose(program.input("q", {2, 8, queries}), {0, 2, 1}),
+                              program.input("k", {2, 8, keys}));
+  program.output(
+      matmul(program.input("v", {2, 24, keys}), transpose(softmax_of(scores), {0, 2, 1})));
+  const Comparison comparison(program);
+  CHECK(comparison.kinds().at(0) == "attention");
+  comparison.agree_at({}, 2e-5);
+}
+
+TEST_CASE("the largest score may be subtracted before the softmax too") {
+  TestProgram program;
+  attend(program, {},
+         [](Value scores) { return scores - reduce(Prim::reduce_max, scores, {-1}, true); });
+  const Comparison comparison(program);
+  CHECK(comparison.kinds() == Kinds{"attention"});
+  comparison.agree_at({}, 2e-5);
+}
+
+TEST_CASE("a mask that also zeroes the probabilities gives 0 for a row that it hides wholly") {
+  const bool is_same_mask = GENERATE(true, false);
+  TestProgram program;
+  const Value hidden = program.input("hidden", {3, 1, 6}, DType::boolean);
+  const Value scores = matmul(program.input("q", {3, 20, 16}), program.input("k", {3, 16, 6}));
+  const Value probabilities = softmax_of(select(hidden, -HUGE_VAL, scores));
+  const Value zeroed = is_same_mask ? hidden : program.input("other", {3, 1, 6}, DType::boolean);
+  program.output(matmul(select(zeroed, 0, probabilities), program.input("v", {3, 6, 16})));
+  const Comparison comparison(program);
+  CHECK((comparison.kinds().back() == "attention") == is_same_mask);
+  Tensor mask = Tensor::zeros(DType::boolean, {3, 1, 6});
+  for (int key = 4; key < 12; ++key) mask.set_integer(key, 1);
+  comparison.agree_at({}, 2e-5, {{"hidden", mask}});
+}
+
 TEST_CASE("one query splits a long cache to fill the card") {
   const DType dtype = GENERATE(DType::f32, DType::f16);
   TestProgram program;

@@ -118,12 +118,21 @@ Value attention(Workshop& shop, Value x, Value) {
     scores = select(iota(shop.builder(), plane, 1) <= row, scores, -HUGE_VAL);
   }
   if (mask == 1) scores = scores + shop.input(x.dtype(), plane);
-  if (mask == 2) scores = select(shop.input(DType::boolean, {plane[1]}), scores, -1e4);
+  const Value is_seen = mask == 2 ? shop.input(DType::boolean, {plane[1]}) : Value();
+  const bool zeroes_hidden = is_seen && random.one_in(2);
+  if (is_seen) scores = select(is_seen, scores, zeroes_hidden ? -HUGE_VAL : -1e4);
+  if (mask == 3) {
+    const Value flat = reshape(scores, {element_count(scores.shape())});
+    scores = reshape(flat + shop.input(x.dtype(), {1}), scores.shape());
+  }
   scores = cast(scores, x.dtype());
   const Value weights = unary(Prim::exp, scores - reduce(Prim::reduce_max, scores, {-1}, true));
   const Value total = reduce(Prim::reduce_sum, weights, {-1}, true);
-  return matmul(cast(random.one_in(2) ? weights / total : weights * (1.0 / total), x.dtype()),
-                values);
+  Value probabilities =
+      cast(random.one_in(2) ? weights / total : weights * (1.0 / total), x.dtype());
+  if (zeroes_hidden) probabilities = cast(select(is_seen, probabilities, 0), x.dtype());
+  if (!random.one_in(4)) return matmul(probabilities, values);
+  return matmul(transposed_matrices(values), transposed_matrices(probabilities));
 }
 
 }  // namespace

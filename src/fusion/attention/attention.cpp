@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "fusion/attention/score_views.h"
 #include "fusion/attention/shared_heads.h"
@@ -46,13 +47,19 @@ public:
         pattern_(pattern),
         views_(editor, pattern),
         second_(editor.node(pattern.second)),
-        options_(options) {}
+        options_(options),
+        width_(second_.shape.end()[pattern.is_transposed ? -2 : -1]) {}
 
   bool find_operands() {
     operands_ = views_.operands();
     if (!operands_) return false;
     const Shape shape = score_shape();
-    values_ = editor_.reshape(second_.operands[1], {shape[0], shape[2], second_.shape.back()});
+    values_ =
+        pattern_.is_transposed
+            ? editor_.transpose(editor_.reshape(second_.operands[0], {shape[0], width_, shape[2]}),
+                                {0, 2, 1})
+            : editor_.reshape(second_.operands[1], {shape[0], shape[2], width_});
+    rows_ = {shape[0], shape[1], width_};
     join_shared_heads();
     return true;
   }
@@ -61,18 +68,29 @@ public:
 
   /// Whether the result can be written in any layout.
   bool takes_any_layout() const {
-    return !joins_heads_ && KeyPieces(score_shape(), options_).count == 1;
+    return !joins_heads_ && !pattern_.zeroed && KeyPieces(score_shape(), options_).count == 1;
   }
 
-  NodeId make(std::vector<ResultAxis> result) {
+  NodeId make(const std::vector<ResultAxis>& result) {
+    if (takes_any_layout()) return attend(result);
+    const Shape shape = score_shape();
+    NodeId mixed = attend({{shape[0], ProductRole::batch},
+                           {shape[1], ProductRole::row},
+                           {width_, ProductRole::column}});
+    if (pattern_.zeroed) {
+      mixed = editor_.apply(
+          Prim::select, {editor_.broadcast(views_.rows_that_see_keys(), rows_),
+                         editor_.reshape(mixed, rows_), editor_.constant(second_.dtype, 0, rows_)});
+    }
+    return pattern_.is_transposed ? editor_.transpose(editor_.reshape(mixed, rows_), {0, 2, 1})
+                                  : mixed;
+  }
+
+private:
+  NodeId attend(const std::vector<ResultAxis>& result) {
     const Shape shape = score_shape();
     const KeyPieces pieces(shape, options_);
-    const Dim width = second_.shape.back();
     NodeId values = values_;
-    if (joins_heads_)
-      result = {{shape[0], ProductRole::batch},
-                {shape[1], ProductRole::row},
-                {width, ProductRole::column}};
     if (pieces.count == 1) {
       const NodeId scores =
           scores_of(*operands_, [&](NodeId side) { return editor_.reshape(side, shape); });
@@ -91,19 +109,18 @@ public:
         scores_of({queries, cut(operands_->keys, 2)},
                   [&](NodeId side) { return cut(editor_.reshape(side, shape), 2); }),
         pieces, shape);
-    values = editor_.pad(cut(values, 1), 2, 0, width + attention_statistics);
+    values = editor_.pad(cut(values, 1), 2, 0, width_ + attention_statistics);
     const NodeId partial = editor_.add(
         product_node(scores, values, DType::f32,
                      {{pieces.count * shape[0], ProductRole::batch},
                       {shape[1], ProductRole::row},
-                      {width + attention_statistics, ProductRole::column}},
+                      {width_ + attention_statistics, ProductRole::column}},
                      second_.bits | bit(ProductFlag::attention) | bit(ProductFlag::partial)));
-    return finished(joined(
-        editor_.reshape(partial, {pieces.count, shape[0] * shape[1], width + attention_statistics}),
-        shape[2]));
+    return finished(joined(editor_.reshape(partial, {pieces.count, shape[0] * shape[1],
+                                                     width_ + attention_statistics}),
+                           shape[2]));
   }
 
-private:
   /// A few queries from heads that share their keys become the rows of one matrix, so that those
   /// keys are read once.
   void join_shared_heads() {
@@ -137,10 +154,11 @@ private:
     }
     // A broadcast may find one key and repeat its probability of 1, which the softmax then shares
     // out.
-    for (const NodeId id : pattern_.views) {
-      const Node view = editor_.node(id);
+    Shape from = editor_.shape(pattern_.probabilities);
+    for (const ViewStep& view : pattern_.views) {
+      const Shape before = std::exchange(from, view.shape);
       if (view.prim != Prim::broadcast) continue;
-      const Dim keys = editor_.shape(view.operands[0]).back();
+      const Dim& keys = before.back();
       if (view.shape.back() == keys) continue;
       const Dim repeats = floor_div(max(view.shape.back(), 1), max(keys, 1));
       mixed =
@@ -149,8 +167,7 @@ private:
     return editor_.cast(mixed, second_.dtype);
   }
 
-  NodeId scores_of(const ScoreViews::Operands& operands,
-                   const std::function<NodeId(NodeId)>& finish) {
+  NodeId scores_of(const ScoreOperands& operands, const std::function<NodeId(NodeId)>& finish) {
     const Shape queries = editor_.shape(operands.queries);
     const Shape shape = {queries[0], queries[1], editor_.shape(operands.keys)[2]};
     first_product_ = editor_.add({Prim::product,
@@ -206,7 +223,9 @@ private:
   ScoreViews views_;
   Node second_;
   const FusionOptions& options_;
-  std::optional<ScoreViews::Operands> operands_;
+  Dim width_;   ///< Of the values.
+  Shape rows_;  ///< The result as [B, M, width].
+  std::optional<ScoreOperands> operands_;
   NodeId values_ = no_node;
   NodeId first_product_ = no_node;
   bool joins_heads_ = false;
@@ -253,11 +272,9 @@ bool fuse_attention(Graph& graph, const LiveOrder& order, const FusionOptions& o
     }
     const Shape shape = editor.shape(pattern.second);
     std::vector<ResultAxis> result;
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-      result.push_back({shape[axis], axis + 1 == shape.size()   ? ProductRole::column
-                                     : axis + 2 == shape.size() ? ProductRole::row
-                                                                : ProductRole::batch});
-    }
+    for (const Dim& extent : shape) result.push_back({extent, ProductRole::batch});
+    result.end()[pattern.is_transposed ? -1 : -2].role = ProductRole::row;
+    result.end()[pattern.is_transposed ? -2 : -1].role = ProductRole::column;
     const NodeId last = maker.takes_any_layout() ? layouts.absorb_transposes(pattern.second, result)
                                                  : pattern.second;
     editor.replace(last, maker.make(result));

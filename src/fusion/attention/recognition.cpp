@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace graphc {
 namespace {
@@ -23,6 +24,22 @@ std::optional<double> constant_factor(const Node& node, const std::vector<Node>&
   if (factor.prim != Prim::constant || !std::isfinite(factor.real()) || !adds_nothing)
     return std::nullopt;
   return factor.real();
+}
+
+template <typename T>
+std::vector<T> with_last_two_swapped(std::vector<T> list) {
+  std::swap(list.end()[-1], list.end()[-2]);
+  return list;
+}
+
+bool keeps_last_axis(const std::vector<int64_t>& permutation) {
+  return permutation.back() == std::ssize(permutation) - 1;
+}
+
+/// Whether a reshape leaves each matrix as it is.
+bool keeps_matrices(const Shape& from, const Shape& to) {
+  return from.size() >= 2 && keeps_rows(from, to) &&
+         keeps_rows(with_last_two_swapped(from), with_last_two_swapped(to));
 }
 
 }  // namespace
@@ -54,45 +71,117 @@ NodeId AttentionFinder::row_total_of(Prim reduction, NodeId id, std::set<NodeId>
   return reduced;
 }
 
+/// What `id` repeats along each row.
+NodeId AttentionFinder::spread_over_rows(NodeId id, std::set<NodeId>& inner) const {
+  const NodeId source = operand_of(Prim::broadcast, id);
+  if (source == no_node) return no_node;
+  inner.insert(id);
+  return node(source).shape == with_last(without_last(node(id).shape, 1), {1}) ? source : no_node;
+}
+
+/// `x` if `id` is x - max(x).
+NodeId AttentionFinder::unshifted(NodeId id, std::set<NodeId>& inner) const {
+  const NodeId x = operand_of(Prim::sub, id);
+  if (x == no_node) return no_node;
+  std::set<NodeId> own = {id};
+  if (row_total_of(Prim::reduce_max, spread_over_rows(node(id).operands[1], own), own) != x)
+    return no_node;
+  inner.merge(own);
+  return x;
+}
+
 /// `x` if `id` is exp(x - max(x)) over the sum of that.
 NodeId AttentionFinder::softmax_operand(NodeId id, std::set<NodeId>& inner) const {
   const Prim prim = node(id).prim;
   if ((prim != Prim::mul && prim != Prim::div) || node(id).dtype != DType::f32) return no_node;
-  const auto per_row = [&](NodeId spread) {
-    const NodeId source = operand_of(Prim::broadcast, spread);
-    if (source == no_node) return no_node;
-    Shape rows = node(spread).shape;
-    rows.back() = 1;
-    inner.insert(spread);
-    return node(source).shape == rows ? source : no_node;
-  };
   const NodeId weights = node(id).operands[0];
-  NodeId total = per_row(node(id).operands[1]);
+  NodeId total = spread_over_rows(node(id).operands[1], inner);
   if (prim == Prim::mul) {
     const NodeId one = operand_of(Prim::div, total);
     if (one == no_node || node(one).prim != Prim::constant || node(one).real() != 1) return no_node;
     inner.insert(total);
     total = node(total).operands[1];
   }
-  const NodeId shifted = operand_of(Prim::exp, weights);
-  const NodeId scores = operand_of(Prim::sub, shifted);
-  if (scores == no_node || row_total_of(Prim::reduce_sum, total, inner) != weights ||
-      row_total_of(Prim::reduce_max, per_row(node(shifted).operands[1]), inner) != scores) {
-    return no_node;
+  const NodeId scores = unshifted(operand_of(Prim::exp, weights), inner);
+  if (scores == no_node || row_total_of(Prim::reduce_sum, total, inner) != weights) return no_node;
+  inner.insert({id, weights});
+  // Some programs subtract the maximum themselves before a softmax, which changes nothing.
+  const NodeId earlier = unshifted(scores, inner);
+  return earlier == no_node ? scores : earlier;
+}
+
+NodeId AttentionFinder::uncast(NodeId id) const {
+  while (node(id).prim == Prim::cast && is_float(node(node(id).operands[0]).dtype))
+    id = node(id).operands[0];
+  return id;
+}
+
+std::optional<AttentionPattern::Mask> AttentionFinder::mask_that_writes(double value,
+                                                                        NodeId id) const {
+  if (node(id).prim != Prim::select) return std::nullopt;
+  for (const bool hides : {true, false}) {
+    const Node& fill = node(node(id).operands[hides ? 1 : 2]);
+    if (fill.prim == Prim::constant && fill.real() == value)
+      return AttentionPattern::Mask{node(id).operands[0], hides};
   }
-  inner.insert({id, weights, shifted});
-  return scores;
+  return std::nullopt;
+}
+
+/// Goes back from the second product to what must be a softmax.
+bool AttentionFinder::trace_probabilities(AttentionPattern& pattern,
+                                          std::set<NodeId>& inner) const {
+  const Node& second = node(pattern.second);
+  // Up to the transpose that undoes it, each view is noted as it would be of the transposed tensor.
+  bool is_transposed = pattern.is_transposed;
+  bool has_whole_rows = true;
+  NodeId at = second.operands[is_transposed ? 1 : 0];
+  for (;;) {
+    const Node& value = node(at);
+    if (value.dtype != DType::f32 && value.dtype != second.dtype) return false;
+    size_t operand = 0;
+    if (const std::optional<double> factor = constant_factor(value, graph_.nodes)) {
+      pattern.factor *= *factor;
+    } else if (const auto mask = mask_that_writes(0, at)) {
+      if (pattern.zeroed || !has_whole_rows) return false;
+      pattern.zeroed = mask;
+      operand = mask->hides ? 2 : 1;
+    } else if (value.prim == Prim::reshape || value.prim == Prim::broadcast ||
+               value.prim == Prim::transpose) {
+      const Shape& from = node(value.operands[0]).shape;
+      ViewStep view = ViewStep::of(value);
+      if (is_transposed) view.shape = with_last_two_swapped(view.shape);
+      if (value.prim == Prim::transpose) {
+        if (std::exchange(is_transposed, false))
+          view.permutation = with_last_two_swapped(view.permutation);
+        if (!keeps_last_axis(view.permutation)) return false;
+      } else if (value.prim == Prim::reshape) {
+        if (is_transposed && !keeps_matrices(from, value.shape)) return false;
+        has_whole_rows = has_whole_rows && keeps_rows(from, value.shape);
+      }
+      if (pattern.zeroed) return false;
+      pattern.views.insert(pattern.views.begin(), std::move(view));
+    } else if (value.prim != Prim::cast) {
+      break;
+    }
+    inner.insert(at);
+    at = value.operands[operand];
+  }
+  pattern.probabilities = at;
+  return !is_transposed;
 }
 
 /// Whether `id` follows element by element from the pattern's first product, which is the first
 /// that it meets.
-bool AttentionFinder::trace_scores(NodeId id, int depth, AttentionPattern& pattern,
-                                   std::set<NodeId>& failed) const {
+bool AttentionFinder::trace_scores(NodeId id, int depth, bool passes_transposes,
+                                   AttentionPattern& pattern, std::set<NodeId>& failed) const {
   if (pattern.chain.contains(id)) return true;
   if (depth == longest_chain || failed.contains(id) ||
       order_.block_of[id] != order_.block_of[pattern.second])
     return false;
   const Node& value = node(id);
+  const auto trace = [&](NodeId operand) {
+    return trace_scores(operand, depth + 1, passes_transposes, pattern, failed);
+  };
   bool follows = false;
   if (value.prim == Prim::matmul && pattern.first == no_node) {
     pattern.first = id;
@@ -103,37 +192,35 @@ bool AttentionFinder::trace_scores(NodeId id, int depth, AttentionPattern& patte
     const bool may_repeat_nothing = std::equal(
         from.begin(), from.end(), value.shape.begin(),
         [](const Dim& a, const Dim& b) { return a == b || !a.is_constant() || !b.is_constant(); });
-    follows = may_repeat_nothing && trace_scores(value.operands[0], depth + 1, pattern, failed);
+    follows = may_repeat_nothing && trace(value.operands[0]);
+  } else if (value.prim == Prim::transpose) {
+    follows = passes_transposes && keeps_last_axis(value.ints) && trace(value.operands[0]);
   } else if (value.prim == Prim::reshape || family_of(value.prim) == Family::elementwise) {
-    for (const NodeId operand : value.operands)
-      follows = trace_scores(operand, depth + 1, pattern, failed) || follows;
+    for (const NodeId operand : value.operands) follows = trace(operand) || follows;
   }
   (follows ? pattern.chain : failed).insert(id);
   return follows;
 }
 
 std::optional<AttentionPattern> AttentionFinder::ending_at(NodeId matmul) const {
-  AttentionPattern pattern{.second = matmul};
+  std::optional<AttentionPattern> pattern = completed({.second = matmul});
+  return pattern ? pattern : completed({.second = matmul, .is_transposed = true});
+}
+
+std::optional<AttentionPattern> AttentionFinder::completed(AttentionPattern pattern) const {
+  const NodeId matmul = pattern.second;
   std::set<NodeId> inner;
-  NodeId at = node(matmul).operands[0];
-  for (;; at = node(at).operands[0]) {
-    const Prim prim = node(at).prim;
-    if (const std::optional<double> factor = constant_factor(node(at), graph_.nodes)) {
-      pattern.factor *= *factor;
-    } else if (prim == Prim::reshape || prim == Prim::broadcast) {
-      pattern.views.insert(pattern.views.begin(), at);
-    } else if (prim != Prim::cast) {
-      break;
-    }
-    inner.insert(at);
-    const bool only_rounds = node(at).dtype == DType::f32 || node(at).dtype == node(matmul).dtype;
-    if (!only_rounds) return std::nullopt;
-  }
-  pattern.probabilities = at;
-  pattern.scores = softmax_operand(at, inner);
-  std::set<NodeId> failed;
-  if (pattern.scores == no_node || !trace_scores(pattern.scores, 0, pattern, failed))
+  if (!trace_probabilities(pattern, inner)) return std::nullopt;
+  pattern.scores = softmax_operand(pattern.probabilities, inner);
+  if (pattern.scores == no_node ||
+      (pattern.zeroed && pattern.zeroed != mask_that_writes(-HUGE_VAL, uncast(pattern.scores))))
     return std::nullopt;
+  // Of two products that are added, a transposed one is more likely a bias for relative positions.
+  const auto finds_first_product = [&](bool passes_transposes) {
+    std::set<NodeId> failed;
+    return trace_scores(pattern.scores, 0, passes_transposes, pattern, failed);
+  };
+  if (!finds_first_product(false) && !finds_first_product(true)) return std::nullopt;
 
   inner.insert(pattern.chain.begin(), pattern.chain.end());
   const auto is_needed_elsewhere = [&](NodeId id) {
@@ -151,11 +238,11 @@ std::optional<AttentionPattern> AttentionFinder::ending_at(NodeId matmul) const 
     return is_narrow_float(node(id).dtype) && node(id).dtype != first.dtype;
   };
   if (std::any_of(inner.begin(), inner.end(), is_needed_elsewhere) ||
-      inner.contains(node(matmul).operands[1])) {
+      inner.contains(node(matmul).operands[pattern.is_transposed ? 0 : 1])) {
     pattern.obstacle =
         "attention is not one kernel, as its scores or probabilities are needed elsewhere too";
   } else if (!is_head_width(node(first.operands[0]).shape.back()) ||
-             !is_head_width(node(matmul).shape.back())) {
+             !is_head_width(node(matmul).shape.end()[pattern.is_transposed ? -2 : -1])) {
     pattern.obstacle = "attention is one kernel only for heads of a known width up to 256";
   } else if (first.dtype != node(matmul).dtype || first.dtype == DType::f64) {
     pattern.obstacle =
