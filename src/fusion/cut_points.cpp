@@ -102,6 +102,8 @@ private:
         const bool is_widened =
             values.prim == Prim::cast && is_narrow_float(node(values.operands[0]).dtype);
         cut(is_widened ? values.operands[0] : node(id).operands[0], "a sort reads it");
+      } else if (node(id).prim == Prim::search && !regions_.is_interpreted(id)) {
+        cut(node(id).operands[0], "a search reads it many times");
       } else if (node(id).prim == Prim::copy) {
         cut(id, "it is laid out anew");
       }

@@ -9,6 +9,7 @@
 #include "fusion/setup/setup_steps.h"
 #include "fusion/split_chains.h"
 #include "fusion/split_reductions.h"
+#include "fusion/split_scans.h"
 #include "fusion/stored_constants.h"
 #include "graph/verifier.h"
 #include "support/error.h"
@@ -58,6 +59,7 @@ LiveOrder rewrite(Graph& graph, const FusionOptions& options, RewriteNotes& note
   if (options.split_reductions) {
     after("splitting chains", split_reduction_chains(graph, order, options.target));
     after("splitting reductions", split_reductions(graph, order, options.target));
+    after("splitting scans", split_scans(graph, order, options.target));
   }
   after("laying out library products", lay_out_matmuls(graph, order, options.matmul_layouts));
   after("storing constants", store_small_constants(graph, order));

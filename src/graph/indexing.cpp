@@ -16,6 +16,10 @@ constexpr int64_t half_key = int64_t{1} << 32;
 /// What one block of a sort kernel holds. It merges longer rows fastest if such runs are sorted.
 constexpr int64_t longest_run = 4096;
 constexpr int64_t shortest_run = 512;
+/// In that merge each block reads the whole row. A longer row is merged in rounds.
+constexpr int64_t longest_single_merge = 8 * longest_run;
+constexpr double first_run_of_rounds = 1024;
+constexpr double most_runs_merged = 8;
 
 Value as_int64(Value indices) {
   if (is_float(indices.dtype()) || indices.dtype() == DType::opaque) {
@@ -37,9 +41,76 @@ Value sort_runs(Value keys, const Dim& run, const Dim& kept) {
   return reshape(add_sort(reshape(padded, {rows * runs, run}), kept), {rows, runs * kept});
 }
 
+Value take_in_rows(Value rows, Value positions) {
+  return gather(rows, {0, positions}, positions.shape());
+}
+
+/// Joins each `ways` sorted rows, whose keys all differ, into one.
+Value merge_rows(Value runs, int64_t ways) {
+  const Dim merges = floor_div(runs.dim(0), ways);
+  const Dim length = runs.dim(1) * ways;
+  const Shape by_run = {merges, ways, length};
+  const Shape searched = {runs.dim(0), length};
+  // With the runs last, each thread has just one search to wait for.
+  const auto over_runs = [&](Prim prim, Value x) {
+    return reduce(prim, transpose(reshape(x, by_run), {0, 2, 1}), {2}, false);
+  };
+  // A key's place is the number of smaller ones in all the runs.
+  const Value keys = reshape(broadcast_to(reshape(runs, {merges, 1, length}), by_run), searched);
+  const Value places =
+      reshape(cast(over_runs(Prim::reduce_sum, count_less(runs, keys)), DType::i64), runs.shape());
+  // The places of a run ascend too, so each place can look for its key.
+  const Value place = iota(runs.builder(), searched, 1);
+  const Value at = count_less(places, place);
+  const Value found =
+      select(equal(take_in_rows(places, at), place), take_in_rows(runs, at), INT64_MIN);
+  return over_runs(Prim::reduce_max, found);
+}
+
+Value sort_in_rounds(Value keys) {
+  const Dim rows = keys.dim(0);
+  const int64_t length = keys.dim(1).constant();
+  int rounds = 1;
+  int64_t ways = 2;
+  const auto runs = [&] { return std::pow(ways, rounds); };
+  const auto is_enough = [&](double count) {
+    return count * first_run_of_rounds >= static_cast<double>(length);
+  };
+  while (!is_enough(std::pow(most_runs_merged, rounds))) ++rounds;
+  while (!is_enough(runs())) ++ways;
+  const auto count = static_cast<int64_t>(runs());
+  const Dim run = ceil_div(Dim(length), count);
+
+  const Value padded = pad(keys, {0, 0}, {0, count * run - length}, 0);
+  const Value position = iota(keys.builder(), padded.shape(), 1);
+  const Value distinct = select(position < length, padded, position + INT32_MAX * half_key);
+  Value sorted = add_sort(reshape(distinct, {rows * count, run}), run);
+  for (int round = 0; round < rounds; ++round) sorted = merge_rows(sorted, ways);
+  return sorted;
+}
+
+/// Leaves few enough keys for one block, unless the row has half a million or the count is large.
+/// A short row is a single run, and so costs only the launches.
+Value thin_out_unknown_row(Value keys, const Dim& count) {
+  constexpr int64_t most_kept_for_one_round = 32;
+  Builder& builder = keys.builder();
+  const Dim rows = keys.dim(0);
+  const int rounds = provably_at_least(most_kept_for_one_round, count) ? 1 : 2;
+  for (int round = 0; round < rounds; ++round) {
+    const Dim length = keys.dim(1);
+    const Dim runs = builder.shorten(ceil_div(length, longest_run));
+    const Dim run = min(length, longest_run);
+    const Dim kept = builder.shorten(min(count, run));
+    const Value padded = pad(keys, {0, 0}, {0, runs * run - length}, INT64_MAX);
+    keys = reshape(add_sort(reshape(padded, {rows * runs, run}), kept), {rows, runs * kept});
+  }
+  return keys;
+}
+
 Value least_keys(Value keys, const Dim& count) {
-  if (!keys.dim(1).is_constant() || keys.dim(1).constant() <= longest_run || count == 0) {
-    return add_sort(keys, count);
+  if (provably_at_least(longest_run, keys.dim(1)) || count == 0) return add_sort(keys, count);
+  if (!keys.dim(1).is_constant()) {
+    return add_sort(count == keys.dim(1) ? keys : thin_out_unknown_row(keys, count), count);
   }
   if (!count.is_constant()) {
     // Such a count is mostly small, as in sampling. Short runs fill the GPU and leave little over.
@@ -50,6 +121,8 @@ Value least_keys(Value keys, const Dim& count) {
     return add_sort(sort_runs(firsts, run, min(kept, run)), count);
   }
   if (4 * count.constant() > longest_run) {
+    if (keys.dim(1).constant() > longest_single_merge)
+      return slice(sort_in_rounds(keys), 1, 0, count);
     return add_sort(sort_runs(keys, longest_run, longest_run), count);
   }
   // Runs about as long as what remains of them all.
@@ -69,9 +142,7 @@ Value sorted_keys(Value ranks, const Dim& count) {
 
 Value position_in(Value keys) { return keys & (half_key - 1); }
 
-Value take_in_rows(Value rows, Value positions) {
-  return gather(rows, {0, positions}, positions.shape());
-}
+}  // namespace
 
 Value as_ordered_integers(Value x) {
   x = widen(x);
@@ -80,7 +151,10 @@ Value as_ordered_integers(Value x) {
   return x.builder().add({Prim::ordinal, dtype, x.shape(), {x.id()}});
 }
 
-}  // namespace
+Value count_less(Value sorted, Value values) {
+  return sorted.builder().add(
+      {Prim::search, DType::i32, values.shape(), {sorted.id(), values.id()}});
+}
 
 Value checked_index(Value indices, const Dim& extent) {
   indices = as_int64(indices);
@@ -123,7 +197,7 @@ ScatterTargets::ScatterTargets(Value indices, const Dim& extent) {
   const Value keys = sorted_keys(as_int64(indices), indices.dim(1));
   order_ = position_in(keys);
   const Value past_layer = layer * half_key + (half_key - 1);
-  ends_ = builder.add({Prim::search, DType::i32, shape, {keys.id(), past_layer.id()}});
+  ends_ = count_less(keys, past_layer);
 }
 
 Value ScatterTargets::scatter(Prim prim, Value initial, Value items) const {

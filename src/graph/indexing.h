@@ -10,6 +10,11 @@ Value checked_index(Value indices, const Dim& extent);
 /// The same, after counting negative ones from the end.
 Value checked_index_from_either_end(Value indices, const Dim& extent);
 
+/// Integers that order as `x` does. NaN is the greatest.
+Value as_ordered_integers(Value x);
+/// For each of `values` [rows, M], how many of its row of `sorted` [rows, N] are less, in int32.
+Value count_less(Value sorted, Value values);
+
 /// For each row of [rows, N], the positions of its first `count` elements in sorted order. Equal
 /// elements keep their order, and NaN is the greatest.
 Value sorted_positions(Value rows, const Dim& count, bool descending);

@@ -38,6 +38,8 @@ std::vector<double> stable_order(const std::vector<double>& values, int64_t leng
   return all;
 }
 
+const auto is_sort = [](const auto& group) { return group.kernels[0].kind == "sort"; };
+
 }  // namespace
 
 TEST_CASE("a sort is stable at every kind of static length") {
@@ -52,6 +54,19 @@ TEST_CASE("a sort is stable at every kind of static length") {
         stable_order(values, length, count, descending));
 }
 
+TEST_CASE("a row too long for one merge is sorted in rounds, with no block that reads it all") {
+  constexpr int64_t length = 33001;
+  constexpr int64_t count = 30000;
+  TestProgram program;
+  program.output(
+      sorted_positions(program.input("x", {program.builder().new_symbol(), length}), count, true));
+  Runner run(program);
+  CHECK(std::ranges::count_if(run.plan().groups, is_sort) == 1);
+  const std::vector<double> values = jumbled(2 * length);
+  CHECK(run({tensor_of(DType::f32, {2, length}, values)}) ==
+        stable_order(values, length, count, true));
+}
+
 TEST_CASE("a top-k of a long row takes any k when it runs") {
   constexpr int64_t length = 9001;
   TestProgram program;
@@ -63,6 +78,20 @@ TEST_CASE("a top-k of a long row takes any k when it runs") {
   for (const int64_t count : {0, 1, 50, 300, 513, 1025, 5000, 9001}) {
     CAPTURE(count);
     CHECK(run({tensor_of(DType::f32, {2, length}, values), Tensor::zeros(DType::f32, {count})}) ==
+          stable_order(values, length, count, true));
+  }
+}
+
+TEST_CASE("a top-k of a row of unknown length first keeps the best of each run") {
+  const int64_t count = GENERATE(5, 100);
+  TestProgram program;
+  program.output(
+      sorted_positions(program.input("x", {2, program.builder().new_symbol()}), count, true));
+  Runner run(program);
+  CHECK(std::ranges::count_if(run.plan().groups, is_sort) == (count == 5 ? 2 : 3));
+  for (const int64_t length : {count, int64_t{333}, int64_t{4096}, int64_t{8200}}) {
+    const std::vector<double> values = jumbled(2 * length);
+    CHECK(run({tensor_of(DType::f32, {2, length}, values)}) ==
           stable_order(values, length, count, true));
   }
 }

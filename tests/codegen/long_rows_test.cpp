@@ -45,6 +45,17 @@ void check_against_unfused(const TestProgram& program, const std::vector<Tensor>
 
 }  // namespace
 
+TEST_CASE("a running total over a few long lines is cut into pieces") {
+  const auto [prim, length, inner] = GENERATE(table<Prim, int64_t, int64_t>(
+      {{Prim::scan_sum, 9001, 1}, {Prim::scan_sum, 256, 5}, {Prim::scan_min, 301, 3}}));
+  TestProgram program;
+  program.output(
+      scan(prim, program.input("x", {program.builder().new_symbol(), length, inner}), 1));
+  CHECK(program.planned().plan.groups.size() == 3);
+  check_against_unfused(program,
+                        {tensor_of(DType::f32, {2, length, inner}, wave(2 * length * inner))});
+}
+
 TEST_CASE("a norm of equal large numbers is 0") {
   // In registers, peeled, streamed, and cut into pieces.
   const auto [rows, length] =
