@@ -42,6 +42,22 @@ Strips strips_of(const ScheduleRequest& request, const ProductPart& part) {
   return strips;
 }
 
+/// How many taps are spelled out: all, or whole lines of the filter, within a loop over the rest.
+int64_t unrolled_taps(const Node& windows, const std::vector<Node>& nodes) {
+  const int64_t depth = windows.shape.back().constant();
+  if (depth <= most_unrolled_taps) return depth;
+  const Shape& axes =
+      windows.prim == Prim::reshape ? nodes[windows.operands[0]].shape : windows.shape;
+  int64_t taps = 1;
+  for (auto axis = axes.rbegin(); axis != axes.rend() && axis->is_constant(); ++axis) {
+    int64_t part = most_unrolled_taps / taps;
+    while (axis->constant() % part != 0 || depth / taps % part != 0) --part;
+    taps *= part;
+    if (part != axis->constant()) break;
+  }
+  return taps;
+}
+
 }  // namespace
 
 Schedule schedule_direct_product(const ScheduleRequest& request) {
@@ -52,8 +68,7 @@ Schedule schedule_direct_product(const ScheduleRequest& request) {
   const Node& product = function.nodes[part.products[0]];
   if (parts.size() > 1 || part.products.size() > 1 || request.is_compact() || axes.rows == 1 ||
       element_count(axes.shape) == 0 ||
-      !is_seen_through_window(product.operands[0], function.nodes) || !axes.depth.is_constant() ||
-      axes.depth.constant() > most_unrolled_taps) {
+      !is_seen_through_window(product.operands[0], function.nodes) || !axes.depth.is_constant()) {
     return schedule_elementwise(request);
   }
 
@@ -81,8 +96,19 @@ Schedule schedule_direct_product(const ScheduleRequest& request) {
   const Expr own_lane = strips.lanes > 1 ? ir::lane_index() : Expr(0);
 
   // Each position is spelled out, so an element that two windows share is found to be known.
-  writer.open_braces(strips.lanes);
-  for (int64_t tap = 0; tap < axes.depth.constant(); ++tap) {
+  const int64_t taps = unrolled_taps(function.nodes[product.operands[0]], function.nodes);
+  const bool loops = taps < axes.depth.constant();
+  Dim first_tap = 0;
+  if (loops) {
+    const Dim rounds = floor_div(axes.depth, taps);
+    first_tap =
+        writer.variable(writer.open_loop("round", writer.index(rounds), 1, strips.lanes), rounds) *
+        taps;
+  } else {
+    writer.open_braces(strips.lanes);
+  }
+  for (int64_t own_tap = 0; own_tap < taps; ++own_tap) {
+    const Dim tap = first_tap + own_tap;
     for (int place = 0; place < strips.length; ++place) {
       const ProductAxes::Index at = axes.index_at(position_of(place));
       const Expr left =

@@ -1,5 +1,6 @@
 #include "ops/movement/pooling.h"
 
+#include <algorithm>
 #include <cfloat>
 #include <cmath>
 
@@ -96,13 +97,24 @@ Value float_input(const OpContext& op, int spatial_rank) {
   return widen(x);
 }
 
+/// Large windows that overlap much are reduced one axis at a time: 13 + 13 reads, not 13 * 13.
+Value reduce_pool(Prim prim, Value x, const std::vector<PoolAxis>& axes, Operand fill) {
+  const bool separates = std::ranges::all_of(axes, [](const PoolAxis& pool) {
+    return !pool.is_adaptive && !is_whole(pool) &&
+           provably_at_least(pool.size, 3 * pool.stride + 3);
+  });
+  if (!separates) return reduce_windows(prim, pool_windows(x, axes, fill));
+  for (const PoolAxis& pool : axes) x = reduce_windows(prim, pool_windows(x, {pool}, fill));
+  return x;
+}
+
 /// Paddle starts each maximum from the lowest finite float.
 Value max_pool(Value x, const std::vector<PoolAxis>& axes) {
-  return maximum(reduce_windows(Prim::reduce_max, pool_windows(x, axes, -HUGE_VAL)), -FLT_MAX);
+  return maximum(reduce_pool(Prim::reduce_max, x, axes, -HUGE_VAL), -FLT_MAX);
 }
 
 Value sum_pool(Value x, const std::vector<PoolAxis>& axes) {
-  return reduce_windows(Prim::reduce_sum, pool_windows(x, axes, 0));
+  return reduce_pool(Prim::reduce_sum, x, axes, 0);
 }
 
 void lower_pool(OpContext& op, int spatial_rank) {

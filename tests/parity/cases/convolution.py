@@ -177,4 +177,11 @@ CASES = [
     case("rnn", recurrent(paddle.nn.GRU, num_layers=2, direction="bidirect"), SEQUENCES, LENGTHS),
     case("rnn coalesce_tensor", recurrent(paddle.nn.SimpleRNN), SEQUENCES),
     case("rnn", recurrent(paddle.nn.SimpleRNN, activation="relu", time_major=True), SEQUENCES),
+    # Filters with more taps than a kernel spells out.
+    case(
+        "depthwise_conv2d",
+        lambda x, weight: functional.conv2d(x, weight, padding=[4, 6], groups=4),
+        tensor(dyn(2), 4, 9, 12),
+        tensor(4, 1, 9, 13),
+    ),
 ]

@@ -54,6 +54,8 @@ def unpooled_volume(x):
 
 
 CASES = [
+    # Windows this large are reduced one axis at a time.
+    case("pool2d", pools([7, 9], [1, 2], [3, 4]), tensor(dyn(2), 3, dyn(6), dyn(11))),
     case("unpool3d", unpooled_volume, tensor(dyn(2), 2, 4, 2, 6)),
     case(
         "fractional_max_pool2d",
