@@ -20,6 +20,7 @@ std::optional<host::HostOp> find_host_op(std::string_view name) {
       sorting_ops,
       selection_ops,
       log_sum_ops,
+      inverse_ops,
       scatter_ops,
       suppression_ops,
       proposal_ops,

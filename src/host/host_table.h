@@ -21,6 +21,7 @@ std::vector<HostOp> recurrent_ops();
 std::vector<HostOp> sorting_ops();
 std::vector<HostOp> selection_ops();
 std::vector<HostOp> log_sum_ops();
+std::vector<HostOp> inverse_ops();
 std::vector<HostOp> scatter_ops();
 std::vector<HostOp> suppression_ops();
 std::vector<HostOp> proposal_ops();

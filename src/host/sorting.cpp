@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "host/host_table.h"
@@ -66,6 +67,11 @@ std::vector<Tensor> searchsorted(const HostCall& call) {
   std::vector<int64_t> offsets(sorted.extent), places(values.element_count());
   std::iota(offsets.begin(), offsets.end(), 0);
   for (int64_t value = 0; value < std::ssize(places); ++value) {
+    // Paddle puts whatever is not finite at the end, even -inf.
+    if (is_float(values.dtype) && !std::isfinite(values.real_at(value))) {
+      places[value] = sorted.extent;
+      continue;
+    }
     const int64_t start = is_shared ? 0 : value / sought.extent * sorted.extent;
     const auto comes_before = [&](int64_t offset) {
       return after_equals ? !is_less(values, value, sequences, start + offset)

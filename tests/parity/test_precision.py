@@ -102,6 +102,19 @@ class Masked(nn.Layer):
         return x, weights, self.last(filled)
 
 
+class Rotary(nn.Layer):
+    """Angles from an outer product, at positions that float16 cannot tell apart."""
+
+    def __init__(self):
+        super().__init__()
+        self.first, self.last = nn.Linear(16, 16), nn.Linear(16, 8)
+
+    def forward(self, x):
+        positions = paddle.arange(5000, 5006).astype("float32")
+        frequencies = paddle.exp(paddle.arange(16).astype("float32") * -0.3)
+        return self.last(self.first(x) * paddle.cos(paddle.outer(positions, frequencies)))
+
+
 class Loud(nn.Layer):
     def forward(self, x):
         return x * 1e3 * 1e3
@@ -122,6 +135,7 @@ NETWORKS = {
     "mobile": Sample(Mobile, (Input("image", (2, 5, 13, 10)),)),
     "generator": Sample(Generator, (Input("code", (2, 8, 3, 4), dynamic=(0, 2)),)),
     "other_ranks": Sample(OtherRanks, (Input("volume", (2, 2, 4, 8, 8), dynamic=(0,)),)),
+    "rotary": Sample(Rotary, (Input("x", (3, 6, 16)),)),
     "masked": Sample(Masked, (Input("x", (3, 6, 16)),)),
 }
 

@@ -74,3 +74,13 @@ def test_gradient_without_a_rule_keeps_the_forward_symbols(graphc, tmp_path):
     report = graphc.compile(tmp_path)
     assert "i0_grad" in unfused_ops(report)
     assert report["outputs"][1]["shape"] == report["inputs"][0]["shape"] == ["S0", 4]
+
+
+def test_step_with_a_recurrent_layer_compiles_but_for_its_gradient(graphc, tmp_path):
+    with saving.static_graph() as program:
+        x = paddle.static.data("x", [-1, -1, 4])
+        x.stop_gradient = False
+        loss = paddle.nn.GRU(4, 3)(x)[0].mean()
+        saving.save_program(program, [x], [loss, *paddle.static.gradients(loss, x)], tmp_path)
+
+    assert "rnn_grad" in unfused_ops(graphc.compile(tmp_path))

@@ -15,7 +15,7 @@ namespace {
 // clang-format off
 constexpr std::pair<size_t, std::string_view> ops_by_count[] = {
     {0,
-     "assign_value full full_int_array randperm"},
+     "assign_value full full_int_array randperm tril_indices triu_indices"},
     {1,
      "abs acos acosh add_n all amax amin angle any argsort asin asinh assign assign_value_ atan "
      "atanh bernoulli bitwise_not broadcast_tensors cast ceil ceil_grad celu channel_shuffle "
@@ -27,11 +27,11 @@ constexpr std::pair<size_t, std::string_view> ops_by_count[] = {
      "fake_quantize_dequantize_moving_average_abs_max_grad fill_diagonal flatten flip floor "
      "floor_grad fold fractional_max_pool2d fractional_max_pool3d full_ full_batch_size_like "
      "fused_softmax_mask_upper_triangle gammaln gaussian gaussian_inplace gelu gumbel_softmax "
-     "hardshrink hardsigmoid hardswish hardtanh i0 i0e i1 i1e identity_loss increment is_empty "
-     "isfinite isinf isnan kthvalue l1_norm label_smooth_grad leaky_relu lgamma log log10 log1p "
-     "log2 log_softmax logcumsumexp logical_not logit logsigmoid logsumexp lp_pool2d lrn "
-     "max_pool2d_with_index max_pool3d_with_index maxout mean_all median memcpy meshgrid mish "
-     "mode multi_dot nanmedian nansum nms nonzero norm numel p_norm pixel_shuffle "
+     "hardshrink hardsigmoid hardswish hardtanh i0 i0e i1 i1e identity_loss increment inverse "
+     "is_empty isfinite isinf isnan kthvalue l1_norm label_smooth_grad leaky_relu lgamma log "
+     "log10 log1p log2 log_softmax logcumsumexp logical_not logit logsigmoid logsumexp lp_pool2d "
+     "lrn max_pool2d_with_index max_pool3d_with_index maxout mean_all median memcpy meshgrid "
+     "mish mode multi_dot nanmedian nansum nms nonzero norm numel p_norm pixel_shuffle "
      "pixel_shuffle_grad pixel_unshuffle pixel_unshuffle_grad pool3d pow print randint "
      "reciprocal relu relu6 renorm repeat_interleave rint round round_grad rrelu rsqrt selu "
      "set_value_grad shape shape64 shard_index share_data shuffle_channel sigmoid sign silu sin "
@@ -65,38 +65,39 @@ constexpr std::pair<size_t, std::string_view> ops_by_count[] = {
      "tanh_shrink_grad thresholded_relu_grad tile topk trace_grad trunc_divide unfold_grad "
      "unpool3d unsqueeze yolo_box"},
     {3,
-     "accuracy add_grad addmm affine_channel amax_grad amin_grad arange argsort_grad atan2_grad "
-     "baddbmm bce_loss_grad bincount bmm_grad box_coder clip concat_grad conv2d_grad "
-     "conv2d_transpose conv3d_grad conv3d_transpose_grad copysign_grad crop "
+     "accuracy add_grad addmm affine_channel affine_grid_grad amax_grad amin_grad arange "
+     "argsort_grad atan2_grad baddbmm bce_loss_grad bincount bmm_grad box_coder clip concat_grad "
+     "conv2d_grad conv2d_transpose conv3d_grad conv3d_transpose_grad copysign_grad crop "
      "cross_entropy_with_softmax_grad cummax_grad cummin_grad cumprod_grad cumsum_grad "
      "depthwise_conv2d_grad depthwise_conv2d_transpose dot_grad dropout dropout_grad einsum_grad "
      "elementwise_pow_grad elu_grad embedding_grad expand_grad fake_quantize_range_abs_max fc "
-     "fmax_grad fmin_grad fused_dropout_add fused_gemm_epilogue gather gather_nd_grad group_norm "
-     "heaviside_grad hinge_loss_grad index_add index_add_grad index_put index_sample_grad "
-     "index_select_grad instance_norm kldiv_loss_grad kthvalue_grad layer_norm lerp linear_v2 "
-     "linspace log_loss_grad logsumexp_grad masked_fill masked_select_grad matmul_grad "
-     "matmul_with_flatten_grad max_pool2d_with_index_grad max_pool3d_with_index_grad "
-     "maximum_grad mean_grad minimum_grad moving_average_abs_max_scale multiclass_nms3 "
-     "multiply_grad mv_grad nll_loss norm_grad p_norm_grad pad3d_grad pad_grad pool3d_grad "
-     "prelu_grad put_along_axis remainder_grad roi_align roi_pool roll_grad rrelu_grad scatter "
-     "scatter_grad scatter_nd_add scatter_nd_add_grad sigmoid_cross_entropy_with_logits "
-     "silu_grad slice spectral_norm split squeeze_grad subtract_grad sum_grad swiglu_grad "
-     "take_along_axis_grad tile_grad uniform unpool unsqueeze_grad viterbi_decode where"},
+     "fmax_grad fmin_grad fused_dropout_add fused_gemm_epilogue gather gather_nd_grad "
+     "grid_sample_grad group_norm heaviside_grad hinge_loss_grad index_add index_add_grad "
+     "index_put index_sample_grad index_select_grad instance_norm kldiv_loss_grad kthvalue_grad "
+     "layer_norm lerp linear_v2 linspace log_loss_grad logsumexp_grad masked_fill "
+     "masked_select_grad matmul_grad matmul_with_flatten_grad max_pool2d_with_index_grad "
+     "max_pool3d_with_index_grad maximum_grad mean_grad minimum_grad "
+     "moving_average_abs_max_scale multiclass_nms3 multiply_grad mv_grad nll_loss norm_grad "
+     "p_norm_grad pad3d_grad pad_grad pool3d_grad prelu_grad put_along_axis remainder_grad "
+     "roi_align roi_pool roll_grad rrelu_grad scatter scatter_grad scatter_nd_add "
+     "scatter_nd_add_grad sigmoid_cross_entropy_with_logits silu_grad slice spectral_norm split "
+     "squeeze_grad subtract_grad sum_grad swiglu_grad take_along_axis_grad tile_grad uniform "
+     "unpool unsqueeze_grad viterbi_decode where"},
     {4,
      "addmm_grad allclose baddbmm_grad bicubic_interp bilinear bilinear_interp clip_grad "
      "conv2d_transpose_grad deformable_conv depthwise_conv2d_transpose_grad dist_grad "
      "divide_grad fake_quantize_dequantize_moving_average_abs_max "
      "fake_quantize_moving_average_abs_max frobenius_norm_grad fused_rms_norm_ext_grad "
-     "gather_grad interp_antialias isclose linear_interp linear_v2_grad logspace "
+     "gather_grad index_put_grad interp_antialias isclose linear_interp linear_v2_grad logspace "
      "masked_fill_grad max_grad min_grad nearest_interp pool2d_grad prod_grad rms_norm_grad "
-     "send_u_recv set_value sgd_ sigmoid_cross_entropy_with_logits_grad slice_grad strided_slice "
-     "topk_grad trilinear_interp warpctc warprnnt where_grad"},
+     "send_u_recv send_uv set_value sgd_ sigmoid_cross_entropy_with_logits_grad slice_grad "
+     "strided_slice topk_grad trilinear_interp warpctc warprnnt where_grad"},
     {5,
      "adagrad_ batch_norm bicubic_interp_grad bilinear_interp_grad dequantize_linear flash_attn "
      "fused_bias_act fused_bias_residual_layernorm fused_rms_norm_quant generate_proposals "
-     "lerp_grad linear_interp_grad momentum_ nearest_interp_grad nll_loss_grad quantize_linear "
-     "rnn set_value_with_tensor set_value_with_tensor_grad strided_slice_grad sync_batch_norm_ "
-     "trilinear_interp_grad"},
+     "lerp_grad linear_interp_grad momentum_ nearest_interp_grad nll_loss_grad "
+     "put_along_axis_grad quantize_linear rnn send_ue_recv set_value_with_tensor "
+     "set_value_with_tensor_grad strided_slice_grad sync_batch_norm_ trilinear_interp_grad"},
     {6,
      "adadelta_ fused_rotary_position_embedding hsigmoid_loss instance_norm_grad layer_norm_grad "
      "update_loss_scaling_"},

@@ -1,3 +1,7 @@
+#include <cmath>
+#include <cstdint>
+
+#include "graph/indexing.h"
 #include "ops/families.h"
 #include "ops/host/host_step.h"
 
@@ -7,7 +11,30 @@ namespace {
 
 void lower_searchsorted(OpContext& op) {
   const DType dtype = op.attributes().flag("out_int32") ? DType::i32 : DType::i64;
-  keep_for_host(op, all_inputs(op), {ResultType::of(dtype, op.tensor(1).shape())});
+  const Value sequences = op.tensor(0);
+  const Value values = op.tensor(1);
+  if (op.is_filtered_out() || sequences.dtype() != values.dtype() || sequences.rank() == 0 ||
+      (sequences.rank() > 1 && sequences.rank() != values.rank())) {
+    return keep_for_host(op, all_inputs(op), {ResultType::of(dtype, values.shape())});
+  }
+  const Dim length = sequences.dim(-1);
+  op.builder().require_at_least(INT32_MAX, length);
+  Dim rows = 1;
+  for (int axis = 0; axis + 1 < sequences.rank(); ++axis)
+    rows = rows * op.builder().require_equal(sequences.dim(axis), values.dim(axis));
+  const Dim count = sequences.rank() == 1 ? element_count(values.shape()) : values.dim(-1);
+  const auto as_keys = [&](Value x, const Dim& width) {
+    return cast(as_ordered_integers(reshape(x, {rows, width})), DType::i64);
+  };
+  const bool after_equals = op.attributes().flag("right");
+  const Value sought = as_keys(values, count);
+  const Value places = count_less(as_keys(sequences, length), after_equals ? sought + 1 : sought);
+  // Paddle puts whatever is not finite at the end, even -inf.
+  const Value is_placed = is_float(values.dtype())
+                              ? unary(Prim::abs, reshape(values, sought.shape())) < HUGE_VAL
+                              : sought <= INT64_MAX - (after_equals ? 1 : 0);
+  const Value end = cast(size_value(op.builder(), length), DType::i32);
+  op.set(reshape(select(is_placed, places, end), values.shape()));
 }
 
 void lower_nonzero(OpContext& op) {
@@ -62,7 +89,7 @@ void lower_unique_consecutive(OpContext& op) {
 }  // namespace
 
 void add_selection_ops(OpTable& table) {
-  table.add("searchsorted", OpClass::host, lower_searchsorted);
+  table.add("searchsorted", lower_searchsorted);
   table.add("nonzero", OpClass::host, lower_nonzero);
   table.add("masked_select", OpClass::host, lower_masked_select);
   table.add("repeat_interleave_with_tensor_index", OpClass::host, lower_repeat_by_counts);

@@ -41,6 +41,8 @@ void lower_rnn(OpContext& op) {
   attributes.set("hidden_size", hidden);
   const Tensors results = op.step(op.name(), attributes, inputs, types);
   op.set(0, results.front());
+  // Outside test mode, Paddle declares the dropout's state with another shape than it has.
+  if (!source.flag("is_test")) op.doubt_declared_shapes();
   if (op.has(4)) op.set(1, op.tensor(4));
   op.set(2, Tensors(results.begin() + 1, results.end()));
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/host/host_step.h"
 #include "ops/math/math_ops.h"
 #include "support/error.h"
 
@@ -22,7 +23,12 @@ void lower_matmul(OpContext& op) {
   }
   // Paddle declares the batch dims of the operand of higher rank, without broadcasting them.
   if (x.rank() != y.rank() && std::min(x.rank(), y.rank()) > 2) op.doubt_declared_shapes();
-  op.set(times(matrix_product(x, y), attributes.real("alpha", 1)));
+  // An outer product sums nothing. As elementwise work it needs no launch, and --precision leaves
+  // it alone, which matters where it gives the angles of a rotary embedding.
+  const bool is_outer = std::min(x.rank(), y.rank()) >= 2 && x.dim(-1) == 1 && y.dim(-2) == 1 &&
+                        is_float(x.dtype()) && x.dtype() == y.dtype() && !op.is_filtered_out();
+  const Value product = is_outer ? cast(x * y, x.dtype()) : matrix_product(x, y);
+  op.set(times(product, attributes.real("alpha", 1)));
 }
 
 /// The dims before an axis, and those from it on.
@@ -116,6 +122,13 @@ void lower_cross(OpContext& op) {
   op.set(concat(components, axis));
 }
 
+void lower_inverse(OpContext& op) {
+  const Value x = op.tensor(0);
+  if (x.rank() < 2 || !is_float(x.dtype())) throw InputError("needs matrices of floats");
+  op.builder().require_equal(x.dim(-2), x.dim(-1));
+  keep_for_host(op, {x}, {type_of(x)});
+}
+
 }  // namespace
 
 void add_product_ops(OpTable& table) {
@@ -132,6 +145,7 @@ void add_product_ops(OpTable& table) {
   table.add("baddbmm", OpClass::library, lower_addmm);
   table.add("multi_dot", OpClass::library, lower_multi_dot);
   table.add("bilinear", OpClass::library, lower_bilinear);
+  table.add("inverse", OpClass::host, lower_inverse);
   table.add("dot", lower_dot);
   table.add("cross", lower_cross);
 }

@@ -47,15 +47,31 @@ void lower_bincount(OpContext& op) {
   op.set_despite_declaration(0, combined_by_index(weights, x, count, "SUM"));
 }
 
-void lower_send_u_recv(OpContext& op) {
-  const Value x = op.tensor(0);
-  const Value sources = checked_index(flatten(op.tensor(1)), x.dim(0));
-  const Value targets = reshape(op.tensor(2), sources.shape());
-  const Shape sizes = op.dims(3, "out_size");
+/// For each edge, the row of the node that its operand number `ends` names.
+Value rows_at(const OpContext& op, size_t nodes, size_t ends) {
+  const Value x = op.tensor(nodes);
+  return take(x, 0, checked_index(flatten(op.tensor(ends)), x.dim(0)));
+}
+
+/// Combines two rows for each edge. They broadcast against each other.
+Value message_of(const OpContext& op, Value a, Value b) {
+  const Dim edges = op.builder().require_equal(a.dim(0), b.dim(0));
+  while (a.rank() < b.rank()) a = insert_axis(a, 1);
+  while (b.rank() < a.rank()) b = insert_axis(b, 1);
+  a = reshape(a, with_dim(a.shape(), 0, edges));
+  b = reshape(b, with_dim(b.shape(), 0, edges));
+  const std::string method = op.attributes().text("message_op", "ADD");
+  if (method != "ADD" && method != "MUL") unsupported("the method '" + printable(method) + "'");
+  return method == "ADD" ? a + b : a * b;
+}
+
+/// The operand after the edges' targets is the number of rows.
+void receive(OpContext& op, Value messages, size_t targets) {
+  const Shape sizes = op.dims(targets + 1, "out_size");
   // A size below 1 means as many rows as the input has.
   const Dim size = sizes.empty() ? 0 : max(sizes.front(), 0);
-  const Dim count = size + (1 - min(size, 1)) * x.dim(0);
-  op.set(combined_by_index(take(x, 0, sources), targets, count,
+  const Dim count = size + (1 - min(size, 1)) * op.tensor(0).dim(0);
+  op.set(combined_by_index(messages, reshape(op.tensor(targets), {messages.dim(0)}), count,
                            op.attributes().text("reduce_op", "SUM")));
 }
 
@@ -70,7 +86,13 @@ void lower_segment_pool(OpContext& op) {
 
 void add_segment_ops(OpTable& table) {
   table.add("bincount", lower_bincount);
-  table.add("send_u_recv", lower_send_u_recv);
+  table.add("send_u_recv", [](OpContext& op) { receive(op, rows_at(op, 0, 1), 2); });
+  table.add("send_ue_recv",
+            [](OpContext& op) { receive(op, message_of(op, rows_at(op, 0, 2), op.tensor(1)), 3); });
+  table.add("send_uv", [](OpContext& op) {
+    const Value senders = rows_at(op, 0, 2);
+    op.set(message_of(op, senders, rows_at(op, 1, 3)));
+  });
   table.add("segment_pool", lower_segment_pool);
 }
 

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "graph/indexing.h"
 #include "ops/movement/axes.h"
 #include "ops/movement/families.h"
 
@@ -14,6 +17,33 @@ void lower_triangle(OpContext& op, bool lower) {
   const Value number = diagonal_numbers(op.builder(), x.dim(-2), x.dim(-1));
   const int64_t edge = op.attributes().integer("diagonal", 0);
   op.set(select(lower ? number <= edge : number >= edge, x, 0));
+}
+
+/// The rows and then the columns of a triangle's elements, row by row.
+void lower_triangle_indices(OpContext& op, bool lower) {
+  constexpr int64_t longest_side = 32768;
+  const int64_t rows = op.attributes().integer(lower ? "rows" : "row");
+  const int64_t columns = op.attributes().integer(lower ? "cols" : "col");
+  if (rows < 0 || columns < 0) throw InputError("a matrix cannot be {} by {}", rows, columns);
+  if (std::max(rows, columns) > longest_side) unsupported("the matrix is too large");
+  const int64_t offset = std::clamp(op.attributes().integer("offset", 0), -rows, columns);
+  // Each row is cut at this column. The lower triangle lies before it.
+  const int64_t shift = offset + (lower ? 1 : 0);
+  int64_t count = 0;
+  for (int64_t row = 0; row < rows; ++row) {
+    const int64_t cut = std::clamp<int64_t>(row + shift, 0, columns);
+    count += lower ? cut : columns - cut;
+  }
+  Builder& builder = op.builder();
+  if (count == 0) return op.set(integer_constant(builder, DType::i64, 0, {2, 0}));
+
+  const Value cuts = minimum(maximum(iota(builder, {1, rows}, 1) + shift, 0), columns);
+  const Value ends = scan(Prim::scan_sum, lower ? cuts : columns - cuts, 1);
+  const Value number = iota(builder, {1, count}, 1);
+  const Value row = cast(count_less(ends, number + 1), DType::i64);
+  const Value from_end = gather(ends, {0, row}, row.shape()) - number;
+  const Value column = lower ? gather(cuts, {0, row}, row.shape()) - from_end : columns - from_end;
+  op.set(concat({row, column}, 0));
 }
 
 /// Drops the two axes and puts the diagonal last.
@@ -99,6 +129,8 @@ void lower_trace(OpContext& op) {
 void add_diagonal_ops(OpTable& table) {
   table.add("tril", [](OpContext& op) { lower_triangle(op, true); });
   table.add("triu", [](OpContext& op) { lower_triangle(op, false); });
+  table.add("tril_indices", [](OpContext& op) { lower_triangle_indices(op, true); });
+  table.add("triu_indices", [](OpContext& op) { lower_triangle_indices(op, false); });
   table.add("diag", lower_diag);
   table.add("diag_embed", lower_diag_embed);
   table.add("diagonal", [](OpContext& op) { op.set(diagonal_of_attributes(op)); });

@@ -1,8 +1,11 @@
+#include <algorithm>
+
 #include "ops/movement/axes.h"
 #include "ops/movement/scattering.h"
 #include "ops/training/adjoints.h"
 #include "ops/training/training_ops.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace graphc::training {
 namespace {
@@ -153,6 +156,76 @@ void index_add_grad(OpContext& op) {
   });
 }
 
+/// Of the updates that are assigned to one place, only the last gets its gradient.
+void put_along_axis_grad(OpContext& op) {
+  const std::string method = op.attributes().text("reduce", "assign");
+  if (method != "assign" && method != "add") unsupported("the method '" + printable(method) + "'");
+  const Value x = op.tensor(0);
+  const Value updates = op.tensor(2);
+  const Value dy = reshape(op.tensor(4), x.shape());
+  if (x.rank() == 0) unsupported("the input has no axes");
+  movement::require_rank(op.tensor(1), x.rank(), "the indices");
+  movement::require_rank(updates, x.rank(), "the updates");
+  const int axis = normalize_axis(op.attributes().integer("axis"), x.rank());
+  const Value indices = movement::signed_index(op, op.tensor(1), x.dim(axis));
+
+  // The indices may cover only a corner of the other axes, and of the updates.
+  const Shape covered = movement::with_dim(indices.shape(), axis, x.dim(axis));
+  Value corner = dy;
+  for (int other = 0; other < x.rank(); ++other) corner = slice(corner, other, 0, covered[other]);
+  const auto in_corner_of = [](Value whole, Value part) {
+    return insert(whole, part, std::vector<Dim>(whole.rank()),
+                  std::vector<int64_t>(whole.rank(), 1));
+  };
+  const auto read = [&](Value table) {
+    std::vector<GatherIndex> sources = movement::same_axes(x.rank());
+    sources[axis] = indices;
+    return gather(table, sources, indices.shape());
+  };
+  const Destination destination = Destination::along_axis(covered, axis, indices);
+  set_if_wanted(op, 0, [&] {
+    if (method == "add" && op.attributes().flag("include_self", true)) return dy;
+    return in_corner_of(dy, only_where(equal(destination.counts(), 0), corner));
+  });
+  set_if_wanted(op, 1, [&] {
+    Value gradient = read(corner);
+    if (method == "assign") {
+      const Value number = iota(op.builder(), indices.shape(), axis);
+      const Value nobody = integer_constant(op.builder(), DType::i64, -1, covered);
+      const Value winners = destination.scatter(Prim::scatter_last, nobody, number);
+      gradient = only_where(equal(read(winners), number), gradient);
+    }
+    return in_corner_of(real_constant(op.builder(), dy.dtype(), 0, updates.shape()), gradient);
+  });
+}
+
+void index_put_grad(OpContext& op) {
+  const Value x = op.tensor(0);
+  const Value dy = reshape(op.tensor(3), x.shape());
+  Lookup written{x.shape(), 0, op.tensors(1)};
+  if (written.indices.empty() || std::ssize(written.indices) > x.rank())
+    throw InputError("the indices do not suit the table");
+  Shape shape;
+  for (const Value index : written.indices) {
+    if (index.dtype() == DType::boolean) unsupported("a mask for an index");
+    shape = broadcast_shapes(op.builder(), shape, index.shape());
+  }
+  for (int axis = 0; axis < std::ssize(written.indices); ++axis) {
+    Value& index = written.indices[axis];
+    index = broadcast_to(checked_index_from_either_end(index, x.dim(axis)), shape);
+  }
+  set_if_wanted(op, 0, [&] {
+    if (op.attributes().flag("accumulate")) return dy;
+    return only_where(equal(written.destination().counts(), 0), dy);
+  });
+  set_if_wanted(op, 1, [&] {
+    const Value read = written.read(dy);
+    const Shape given = op.tensor(2).shape();
+    const int rank = std::max(read.rank(), op.tensor(2).rank());
+    return sum_to_shape(movement::with_leading_axes(read, rank), given);
+  });
+}
+
 }  // namespace
 
 void add_indexing_gradients(OpTable& table) {
@@ -171,6 +244,8 @@ void add_indexing_gradients(OpTable& table) {
   table.add("scatter_grad", scatter_grad);
   table.add("scatter_nd_add_grad", scatter_nd_add_grad);
   table.add("index_add_grad", index_add_grad);
+  table.add("put_along_axis_grad", put_along_axis_grad);
+  table.add("index_put_grad", index_put_grad);
 }
 
 }  // namespace graphc::training

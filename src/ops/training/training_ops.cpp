@@ -14,6 +14,7 @@ void add_training_ops(OpTable& table) {
   training::add_rearranging_gradients(table);
   training::add_indexing_gradients(table);
   training::add_window_gradients(table);
+  training::add_grid_gradients(table);
   training::add_convolution_gradients(table);
   training::add_product_gradients(table);
   training::add_optimizers(table);

@@ -15,6 +15,7 @@ void add_movement_gradients(OpTable& table);
 void add_rearranging_gradients(OpTable& table);
 void add_indexing_gradients(OpTable& table);
 void add_window_gradients(OpTable& table);
+void add_grid_gradients(OpTable& table);
 void add_convolution_gradients(OpTable& table);
 void add_product_gradients(OpTable& table);
 void add_optimizers(OpTable& table);

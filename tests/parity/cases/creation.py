@@ -117,4 +117,13 @@ CASES = [
         tensor(dyn(0), 2),
         formats=PIR_ONLY,
     ),
+    case(
+        "tril_indices triu_indices",
+        lambda x: [
+            indices(rows, columns, offset) + x
+            for indices in (paddle.tril_indices, paddle.triu_indices)
+            for rows, columns, offset in ((4, 4, 0), (3, 5, 1), (6, 3, -2), (1, 1, 0), (2, 3, -1))
+        ],
+        given([0], "int64"),
+    ),
 ]

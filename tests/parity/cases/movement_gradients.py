@@ -114,6 +114,30 @@ INDEXING = [
         REPEATED,
         tensor(2, 5),
     ),
+    case(
+        "put_along_axis_grad",
+        lambda x, index, y: scaled_apart(
+            paddle.put_along_axis(x, index, y, 1, method, includes_self, broadcast=False)
+            for method, includes_self in (("assign", True), ("add", True), ("add", False))
+        ),
+        tensor(3, 4),
+        given([[1, 2, 1], [0, 3, 3]], "int64"),
+        tensor(2, 3),
+        formats=PIR_ONLY,
+    ),
+    case(
+        "index_put_grad",
+        lambda x, rows, columns, y: scaled_apart(
+            paddle.index_put(x, (rows, columns), value, accumulates)
+            for value in (y, y[0])
+            for accumulates in (False, True)
+        ),
+        BLOCK,
+        given([1, 0, 1], "int64", dynamic=(0,)),
+        given([2, -1, 2], "int64", dynamic=(0,)),
+        tensor(dyn(3), 4),
+        formats=PIR_ONLY,
+    ),
 ]
 
 

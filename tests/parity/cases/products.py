@@ -5,7 +5,7 @@ from functools import partial
 import paddle
 from paddle import _C_ops as ops
 
-from harness import FLOATS, INTEGERS, PIR_ONLY, case, dyn, tensor
+from harness import FLOATS, INTEGERS, PIR_ONLY, case, dyn, given, tensor
 
 WIDE = ("float32", "float64")
 
@@ -125,4 +125,11 @@ CASES = [
     einsum("ijk,jl->i", (2, 3, 4), (3, 5)),
     einsum("ii->i", (3, 3)),
     einsum("ij->ji", (3, 4)),
+    case("matmul", paddle.matmul, tensor(dyn(2), dyn(3), 1), tensor(1, dyn(4)), dtypes=FLOATS),
+    case(
+        "inverse",
+        paddle.linalg.inv,
+        given([[[0, 2, 1], [4, 1, 0], [1, 1, 3]], [[1, 0, 2], [0, 0, -1], [3, 5, 0]]], dynamic=[0]),
+        dtypes=WIDE,
+    ),
 ]

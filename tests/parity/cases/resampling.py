@@ -54,6 +54,11 @@ def affine_grids(size):
     return lambda theta: [functional.affine_grid(theta, size, align) for align in (True, False)]
 
 
+def transformed(x, theta):
+    """The size is a tensor, as it must be where the batch is unknown."""
+    return functional.grid_sample(x, functional.affine_grid(theta, paddle.shape(x).astype("int32")))
+
+
 IMAGES = (tensor(2, 2, 5, 10), tensor(dyn(2), 2, dyn(5), dyn(10)))
 TARGETS = (2, (1.5, 0.7), 1.05, (1, 3), [7, 4], [1, 10])
 MODES = ("nearest", "bilinear", "bicubic")
@@ -126,4 +131,5 @@ CASES = [
     ],
     case("affine_grid", affine_grids([2, 1, 4, 5]), tensor(2, 2, 3)),
     case("affine_grid", affine_grids([2, 1, 3, 4, 2]), tensor(2, 3, 4)),
+    case("affine_grid", transformed, tensor(dyn(2), 3, 4, 5), tensor(dyn(2), 2, 3)),
 ]

@@ -4,6 +4,7 @@ import paddle
 
 from harness import PIR_ONLY, booleans, case, dyn, given, integers, tensor
 
+INF = float("inf")
 NAN = float("nan")
 
 
@@ -59,6 +60,13 @@ CASES = [
         given([[1, 3, 3, 7], [0, 2, 4, 9]]),
         given([[3, 0, 8], [4, 9, 1]]),
         dtypes=("float32", "int64"),
+    ),
+    case(
+        "searchsorted",
+        lambda edges, values: [paddle.bucketize(values, edges, right=r) for r in (False, True)],
+        given([-INF, -0.0, 1, 1, INF], dynamic=[0]),
+        given([[-INF, 0, INF], [NAN, 1, -3]], dynamic=[0, 1]),
+        dtypes=("float32", "float64"),
     ),
     case("nonzero", paddle.nonzero, booleans(dyn(3), 4, 2)),
     case("nonzero", paddle.nonzero, given([0.0, -0.0, 0.0])),

@@ -27,6 +27,20 @@ def sent(x, sources, targets):
     ]
 
 
+def sent_with_edges(x, edges, sources, targets):
+    return [
+        paddle.geometric.send_ue_recv(x, edges, sources, targets, message, method, size)
+        for message, size in (("add", None), ("mul", 7))
+        for method in METHODS
+    ]
+
+
+def on_edges(x, y, sources, targets):
+    return [paddle.geometric.send_uv(x, y, sources, targets, op) for op in ("add", "mul")]
+
+
+EDGES = (integers(dyn(9), low=0, high=5), integers(dyn(9), low=0, high=4))
+
 CASES = [
     case("median", medians(paddle.median), tensor(dyn(3), dyn(6)), formats=PIR_ONLY),
     case("median", medians(paddle.median), WITH_NAN, formats=PIR_ONLY),
@@ -48,10 +62,18 @@ CASES = [
         "send_u_recv",
         sent,
         tensor(dyn(5), 2, 3),
-        integers(dyn(9), low=0, high=5),
-        integers(dyn(9), low=0, high=4),
+        *EDGES,
         dtypes=("float32", "int64"),
     ),
+    case(
+        "send_ue_recv",
+        sent_with_edges,
+        tensor(dyn(5), 2, 3),
+        tensor(dyn(9), 2, 1),
+        *EDGES,
+        formats=PIR_ONLY,
+    ),
+    case("send_uv", on_edges, tensor(dyn(5), 2, 3), tensor(dyn(5), 3), *EDGES, formats=PIR_ONLY),
     case(
         "segment_pool",
         lambda x, ids: [getattr(paddle.geometric, f"segment_{name}")(x, ids) for name in METHODS],

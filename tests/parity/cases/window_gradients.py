@@ -160,4 +160,39 @@ PRODUCTS = [
     ),
 ]
 
-CASES = POOLING + INTERPOLATION + CONVOLUTIONS + PRODUCTS
+
+def sampled(x, grid):
+    settings = [("bilinear", padding) for padding in ("zeros", "border", "reflection")]
+    return [
+        nn.grid_sample(x, grid, mode, padding, align_corners)
+        for mode, padding in (*settings, ("nearest", "zeros"))
+        for align_corners in (True, False)
+    ]
+
+
+GRIDS = [
+    case(
+        "affine_grid_grad",
+        lambda plane, volume: [
+            nn.affine_grid(plane, [2, 1, 4, 5], align_corners=False),
+            nn.affine_grid(volume, [2, 1, 3, 4, 2]),
+        ],
+        tensor(2, 2, 3),
+        tensor(2, 3, 4),
+        formats=PIR_ONLY,
+    ),
+    case(
+        "grid_sample_grad",
+        sampled,
+        tensor(dyn(2), 3, dyn(5), dyn(6)),
+        tensor(dyn(2), dyn(4), 7, 2, low=-3.5, high=3.5),
+    ),
+    case(
+        "grid_sample_grad",
+        nn.grid_sample,
+        tensor(2, 2, 3, 4, 5),
+        tensor(2, 3, 2, 4, 3, low=-1.5, high=1.5),
+    ),
+]
+
+CASES = POOLING + INTERPOLATION + GRIDS + CONVOLUTIONS + PRODUCTS
