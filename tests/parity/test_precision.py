@@ -115,6 +115,20 @@ class Rotary(nn.Layer):
         return self.last(self.first(x) * paddle.cos(paddle.outer(positions, frequencies)))
 
 
+class Fourier(nn.Layer):
+    """Products that give only angles or only indices, with more digits than float16 has."""
+
+    def __init__(self):
+        super().__init__()
+        self.frequencies, self.last = nn.Linear(16, 16), nn.Linear(32, 8)
+
+    def forward(self, x):
+        angles = self.frequencies(x * 500)
+        features = paddle.concat([paddle.sin(angles), paddle.cos(angles)], -1)
+        places = paddle.arange(5001, 5033).astype("float32").reshape([16, 2])
+        return self.last(features), ((x > 0).astype("float32") @ places).astype("int64") % 2
+
+
 class Loud(nn.Layer):
     def forward(self, x):
         return x * 1e3 * 1e3
@@ -136,6 +150,7 @@ NETWORKS = {
     "generator": Sample(Generator, (Input("code", (2, 8, 3, 4), dynamic=(0, 2)),)),
     "other_ranks": Sample(OtherRanks, (Input("volume", (2, 2, 4, 8, 8), dynamic=(0,)),)),
     "rotary": Sample(Rotary, (Input("x", (3, 6, 16)),)),
+    "fourier": Sample(Fourier, (Input("x", (3, 6, 16)),)),
     "masked": Sample(Masked, (Input("x", (3, 6, 16)),)),
 }
 
@@ -157,6 +172,7 @@ def product_keys(graphc, folder, *flags):
         *((name, "float16") for name in NETWORKS),
         ("masked", "bfloat16"),
         ("mobile", "tf32"),
+        ("fourier", "tf32"),
         ("mobile", "float16 --products library"),
         ("masked", "float16 --products library"),
         ("segmenter", "float16 --deny-ops pool2d"),

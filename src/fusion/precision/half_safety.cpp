@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "fusion/precision/exact_values.h"
 #include "fusion/regions.h"
 #include "graph/product.h"
 #include "kernel/axis_split.h"
@@ -48,6 +49,7 @@ public:
         options_(options),
         half_(half_type_of(options.precision).value_or(DType::f16)),
         regions_(find_regions(graph, false)),
+        is_exact_(find_exact_values(graph, order)),
         facts_(graph.nodes.size()),
         op_normalises_(graph.ops.size()) {
     const std::vector<bool> none(graph.nodes.size());
@@ -159,7 +161,7 @@ private:
     facts.follows_rounding = safety_.is_rounded_product[id] =
         is_narrow_float(dtype) ||
         (dtype == DType::f32 && !keeps_float32(node(id), options_) && !is_gradient(id) &&
-         !regions_.is_interpreted(id) && !any_operand(id, &Facts::may_be_huge));
+         !is_exact_[id] && !regions_.is_interpreted(id) && !any_operand(id, &Facts::may_be_huge));
   }
 
   void find_pinned() {
@@ -229,6 +231,7 @@ private:
   const FusionOptions& options_;
   DType half_;
   Regions regions_;
+  std::vector<bool> is_exact_;
   std::vector<Facts> facts_;
   std::vector<bool> op_normalises_;
   HalfSafety safety_;

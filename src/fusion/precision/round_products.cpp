@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "fusion/graph_editor.h"
+#include "fusion/precision/exact_values.h"
 #include "fusion/precision/half_safety.h"
 #include "fusion/setup/fixed_values.h"
 #include "graph/product.h"
@@ -188,11 +189,12 @@ bool keep_sums_wide(Graph& graph, const LiveOrder& order, const std::vector<Node
 
 bool allow_tf32(Graph& graph, const LiveOrder& order, const FusionOptions& options) {
   if (options.precision != Precision::tf32) return false;
+  const std::vector<bool> is_exact = find_exact_values(graph, order);
   for (const NodeId id : order.nodes) {
     Node& node = graph.nodes[id];
-    // Attention's left operand, the scores, is float32 in any case.
+    // Attention's left operand, the scores, is float32 in any case. Its two products round alike.
     if (node.prim == Prim::product && graph.nodes[node.operands[1]].dtype == DType::f32 &&
-        !keeps_float32(node, options)) {
+        !keeps_float32(node, options) && (!is_exact[id] || is_attention(node))) {
       node.bits |= static_cast<int64_t>(ProductFlag::tf32);
     }
   }
