@@ -88,15 +88,20 @@ private:
     const int lanes = tile.along_depth ? width_ : spread.run;
     Expr factors =
         writer_.declare("factors", register_type(product_.dtype), {}, {spread.count, width_});
+    // The step moves it once, so that the rest of each load's address is a constant.
+    const Expr first = writer_.define(
+        "first",
+        stage + (tile.along_depth ? tile.layout.moved(side.start, 0, step * width_ * element)
+                                  : tile.layout.moved(side.start, step * width_, 0)));
     const Expr term = writer_.open_loop("term", tile.along_depth ? 1 : width_);
     const Expr run =
         writer_.open_loop("run", spread.count / spread.run, ir::For::unroll_all, lanes);
     const Expr across = run * spread.spacing;
-    const Expr depth = step * width_ + term;
-    const Expr offset = tile.along_depth ? tile.layout.moved(side.start, across, depth * element)
-                                         : tile.layout.moved(side.start, depth, across * element);
+    const auto [near, further] = tile.along_depth
+                                     ? tile.layout.moved_apart(first, across, 0)
+                                     : tile.layout.moved_apart(first, term, across * element);
     const Expr vector = writer_.define(
-        "vector", memory_.load(storage_type(tile.dtype), lanes, stage + offset + tile.first_byte));
+        "vector", memory_.load(storage_type(tile.dtype), lanes, near, further + tile.first_byte));
     const Expr lane = lanes > 1 ? ir::lane_index() : Expr(0);
     writer_.assign(tile.along_depth ? factors[run][lane] : factors[run * spread.run + lane][term],
                    factor_code(product_, tile.dtype, vector_lane(vector, lane)));

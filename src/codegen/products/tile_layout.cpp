@@ -46,10 +46,14 @@ SharedBytes::SharedBytes(FunctionWriter& writer, int bytes)
                  : writer.declare_shared("tiles", ir::Type::u8, {bytes}, bytes_in_all_banks)),
       address_(ir::call(ir::Intrinsic::shared_address, ir::Type::u32, {array_})) {}
 
+Expr SharedBytes::pointer(ir::Type type, const Expr& offset, const Expr& further) const {
+  const Expr near = address_of(array_[offset]);
+  return pointer_cast(type, further->number == 0 ? near : near + further);
+}
+
 void SharedBytes::store(FunctionWriter& writer, const Expr& offset, const Expr& value,
                         const Expr& further) const {
-  const Expr near = address_of(array_[offset]);
-  const Expr to = pointer_cast(value->type, further->number == 0 ? near : near + further);
+  const Expr to = pointer(value->type, offset, further);
   if (value->lanes == 1) {
     writer.assign(load_vector(to, 1), value);
   } else {

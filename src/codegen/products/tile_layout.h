@@ -37,18 +37,17 @@ public:
 
   /// For the instructions that take an address in shared memory.
   Expr address(const Expr& offset) const { return address_ + offset; }
-  Expr load(ir::Type type, int lanes, const Expr& offset) const {
-    return load_vector(pointer(type, offset), lanes);
+  /// A constant `further` becomes part of the instruction, which it cannot within an offset that
+  /// might wrap around.
+  Expr load(ir::Type type, int lanes, const Expr& offset, const Expr& further = 0) const {
+    return load_vector(pointer(type, offset, further), lanes);
   }
-  /// Of a number or a vector. A constant `further` becomes part of the instruction, which it cannot
-  /// within an offset that might wrap around.
+  /// Of a number or a vector.
   void store(FunctionWriter& writer, const Expr& offset, const Expr& value,
              const Expr& further = 0) const;
 
 private:
-  Expr pointer(ir::Type type, const Expr& offset) const {
-    return pointer_cast(type, address_of(array_[offset]));
-  }
+  Expr pointer(ir::Type type, const Expr& offset, const Expr& further) const;
 
   Expr array_, address_;
 };
