@@ -43,7 +43,7 @@ class Profile:
     def totals(self) -> list[object]:
         estimate, roofline = self.report["estimated_seconds"], self.report["roofline_seconds"]
         starting = sum(lost(row) for row in self.launches if row["limit"] == "launch")
-        large = (row for row in self.launches if row["touched_bytes"] > 500e3)
+        large = (row for row in self.launches if row["bytes"] > 500e3)
         starved = [row for row in large if row["blocks"] < 64]
         return [
             self.model,

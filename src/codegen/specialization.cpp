@@ -16,6 +16,16 @@ Dim innermost_dim(const Shape& shape) {
   return found != shape.rend() ? *found : 1;
 }
 
+/// Whether a known size equals a constant, if that is what `test` asks.
+std::optional<bool> known_truth(const Node& test, const std::vector<Node>& nodes) {
+  if (test.prim != Prim::eq) return std::nullopt;
+  const Node& size = nodes[test.operands[0]];
+  const Node& other = nodes[test.operands[1]];
+  if (size.prim != Prim::size || !size.dims[0].is_constant() || other.prim != Prim::constant)
+    return std::nullopt;
+  return size.dims[0].constant() == other.bits;
+}
+
 }  // namespace
 
 void Specialization::replace(Symbol symbol, const Dim& replacement) {
@@ -66,6 +76,18 @@ void Specialization::assume_equal_broadcasts() {
       if (!from.as_symbol() || mentions(to, *from.as_symbol())) continue;
       add_condition(Constraint::Kind::equal, from, to);
       replace(*from.as_symbol(), to);
+    }
+  }
+}
+
+void Specialization::assume_size(Symbol symbol, int64_t value) {
+  add_condition(Constraint::Kind::equal, Dim::of(symbol), value);
+  replace(symbol, value);
+  for (Node& node : function_.nodes) {
+    if (node.prim != Prim::select) continue;
+    if (const auto holds = known_truth(function_.nodes[node.operands[0]], function_.nodes)) {
+      node.prim = Prim::reshape;
+      node.operands = {node.operands[*holds ? 1 : 2]};
     }
   }
 }

@@ -16,6 +16,9 @@ public:
 
   /// Assumes that two unknown dims which meet in a broadcast are equal, rather than one being 1.
   void assume_equal_broadcasts();
+  /// Assumes this value for a size. A `select` that only tests it becomes the operand that it
+  /// takes.
+  void assume_size(Symbol symbol, int64_t value);
   /// Assumes that the innermost dim holds whole vectors. False if that changes nothing.
   bool assume_aligned();
   /// The same for one tensor, and vectors of this many elements.

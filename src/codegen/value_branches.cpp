@@ -16,8 +16,8 @@ namespace {
 /// Longer loops over a window stay loops.
 constexpr int64_t longest_unrolled_window = 25;
 
-bool is_short(const Dim& length) {
-  return length.is_constant() && length.constant() <= longest_unrolled_window;
+bool is_short(const Dim& length, int64_t most = longest_unrolled_window) {
+  return length.is_constant() && length.constant() <= most;
 }
 
 /// Whether the patch is the result's first elements.
@@ -139,11 +139,14 @@ Expr ValueWriter::serial_reduction(NodeId id, const Dim& position) {
 
   Dim length = 1;
   for (const int64_t axis : reduction.ints) length = length * source[axis];
+  // Unrolled, all the pieces of a split sum are fetched at once.
+  const bool unrolled = is_serial_sum(reduction) ? is_short(length, most_optional_pieces)
+                                                 : !is_scan && is_short(length);
   std::vector<Dim> strides = contiguous_strides(source);
   Dim offset;
   for (const int64_t axis : reduction.ints) {
     const Dim count = is_scan ? coordinate(position, source, axis) + 1 : source[axis];
-    const Dim step = open_steps(slot, count, source[axis], !is_scan && is_short(length));
+    const Dim step = open_steps(slot, count, source[axis], unrolled);
     offset = offset + std::exchange(strides[axis], 0) * step;
   }
   Expr element =

@@ -7,6 +7,7 @@
 #include "fusion/merging.h"
 #include "fusion/packing.h"
 #include "fusion/precision/narrow_storage.h"
+#include "fusion/products/optional_splits.h"
 #include "fusion/setup/setup_steps.h"
 #include "fusion/subgraphs.h"
 #include "support/sort_unique.h"
@@ -107,6 +108,7 @@ FusedGraph form_units(Graph graph, const FusionOptions& options, bool interpret_
   }
   fused.graph = std::move(graph);
   narrow_stored_values(fused, order, options);
+  add_optional_splits(fused, options);
   return fused;
 }
 

@@ -33,6 +33,10 @@ struct Node {
   Dim byte_count() const { return element_count(shape) * dtype_size(dtype); }
 };
 
+inline bool is_serial_sum(const Node& node) {
+  return node.prim == Prim::reduce_sum && node.bits != 0;
+}
+
 /// Appends the symbols in the node's shape and dims that `symbols` lacks.
 void collect_symbols(const Node& node, std::vector<Symbol>& symbols);
 

@@ -100,7 +100,8 @@ namespace graphc {
      are int32 or int64 and have the result's shape. */ \
   X(gather, movement, -1, any, 2) \
   /* Over the ascending axes `ints`, which stay with extent 1, in any fixed order. Over nothing \
-     they give 0, 1, the lowest value (-inf) and the highest. */ \
+     they give 0, 1, the lowest value (-inf) and the highest. A sum with `bits` 1 is `serial`: \
+     one thread computes it where it is read. */ \
   X(reduce_sum, reduction, 1, numbers, 1) X(reduce_prod, reduction, 1, numbers, 1) \
   X(reduce_max, reduction, 1, ordered, 1) X(reduce_min, reduction, 1, ordered, 1) \
   /* Inclusive and forwards, along axis ints[0]. */ \
@@ -121,7 +122,8 @@ namespace graphc {
   X(fault, fault, 2, integers, 0) \
   /* [B, M, K] times [B, K, N], summed in any fixed order. Result axis k has the ProductRole \
      ints[k], and the axes of one role make up B, M or N in row-major order. 16-bit operands \
-     give float32. `bits` holds ProductFlags. Tensor cores may truncate each partial sum. */ \
+     give float32. `bits` holds ProductFlags, and `dims` an OptionalSplit or nothing. Tensor \
+     cores may truncate each partial sum. */ \
   X(product, product, 2, any, 1) \
   /* [batch..., M, K] times [batch..., K, N]. 16-bit floats are summed in float32. Fusion makes \
      a `product` or a `gemm` of it. */ \

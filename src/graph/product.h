@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -49,6 +50,28 @@ inline bool gives_pieces(const Node& node) {
 /// Whether the node is the second stage of a product whose sums were cut into pieces.
 inline bool adds_up_pieces(const Node& node, const std::vector<Node>& nodes) {
   return node.prim == Prim::reduce_sum && gives_pieces(nodes[node.operands[0]]);
+}
+
+/// A sum that is split only at some sizes has two products: a `partial` one, which is empty at the
+/// other sizes, and the whole one, in whose place a `select` then takes the pieces' total. Both
+/// carry this as their `dims`. It guides the code generator, and changes no value.
+struct OptionalSplit {
+  Dim is_split;  ///< 1 at the sizes at which the sum is split, and otherwise 0.
+  int64_t pieces = 1;
+  // Of the values of its unknown extent at which this product is the one that is computed: the
+  // least, and the one that its smallest tile should suit.
+  int64_t least_extent = 1;
+  int64_t tile_extent = 1;
+
+  std::vector<Dim> as_dims() const { return {is_split, pieces, least_extent, tile_extent}; }
+};
+
+inline constexpr int64_t most_optional_pieces = 32;
+
+inline std::optional<OptionalSplit> optional_split_of(const Node& node) {
+  if (node.prim != Prim::product || node.dims.size() != 4) return std::nullopt;
+  return OptionalSplit{node.dims[0], node.dims[1].constant(), node.dims[2].constant(),
+                       node.dims[3].constant()};
 }
 
 /// The extents of the result's axes that have this role.

@@ -37,6 +37,7 @@ const char* ints_label(Prim prim) {
 }
 
 const char* dims_label(Prim prim) {
+  if (prim == Prim::product) return "split";
   return prim == Prim::slice || prim == Prim::insert ? "starts" : "value";
 }
 
@@ -55,6 +56,7 @@ std::string node_text(NodeId id, const Node& node) {
   for (const auto& [flag, name] : product_flag_names) {
     if (node.prim == Prim::product && has_flag(node, flag)) text += fmt::format(" {}", name);
   }
+  if (is_serial_sum(node)) text += " serial";
   return text + fmt::format(" : {}{}", dtype_name(node.dtype), to_string(node.shape));
 }
 
@@ -127,6 +129,7 @@ Node parse_node(DimParser& parser, const Function& function) {
   for (const auto& [flag, name] : product_flag_names) {
     if (*prim == Prim::product && parser.accept(name)) node.bits |= static_cast<int64_t>(flag);
   }
+  if (*prim == Prim::reduce_sum && parser.accept("serial")) node.bits = 1;
   parser.expect(":");
   const std::optional<DType> dtype = dtype_from_name(parser.word());
   if (!dtype || *dtype == DType::opaque) parser.fail("a dtype");

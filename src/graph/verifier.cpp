@@ -275,6 +275,13 @@ private:
       return "wrong result dtype";
     if (has_flag(node_, ProductFlag::tf32) && b.dtype != DType::f32) return "tf32 needs float32";
     if (a.shape.size() != 3 || b.shape.size() != 3) return "wrong rank";
+    const auto is_count = [](const Dim& dim) {
+      return dim.is_constant() && dim.constant() > 0 && dim.constant() <= INT32_MAX;
+    };
+    const std::vector<Dim>& split = node_.dims;
+    if (!split.empty() &&
+        (split.size() != 4 || !std::all_of(split.begin() + 1, split.end(), is_count)))
+      return "a split needs a condition and three counts";
     const auto is_role = [](int64_t role) { return role >= 0 && role <= 2; };
     if (node_.ints.size() != rank() ||
         !std::all_of(node_.ints.begin(), node_.ints.end(), is_role)) {

@@ -75,7 +75,7 @@ std::optional<AxisSplit> split_of_broadcast(const Node& broadcast, const std::ve
 }
 
 bool is_shared_reduction(const Node& node, const std::vector<Node>& nodes) {
-  if (family_of(node.prim) != Family::reduction) return false;
+  if (family_of(node.prim) != Family::reduction || is_serial_sum(node)) return false;
   const Dim length = split_of_reduction(node, nodes).row_length();
   return !length.is_constant() || length.constant() > largest_serial_window ||
          !comes_from_window(nodes[node.operands[0]], nodes, 4);

@@ -19,16 +19,13 @@ constexpr double load_latency = 600;
 constexpr double launch_cycles = 2500;
 /// The instructions that find and fetch one element through a window.
 constexpr double gather_instructions = 10;
+/// Without tensor cores. One load from shared memory takes four factors.
+constexpr double instructions_for_factor = 0.75;
 
 constexpr double shared_bytes_in_all = 200 * 1024;
 constexpr int64_t longest_direct_sum = 64;
 
 int64_t pieces_of(int64_t extent, int64_t piece) { return (extent + piece - 1) / piece; }
-
-double block_count(const ProductSize& size, const TileConfig& tile) {
-  return static_cast<double>(size.batches) * static_cast<double>(pieces_of(size.rows, tile.rows)) *
-         static_cast<double>(pieces_of(size.columns, tile.columns));
-}
 
 int line_bytes(const ProductSize& size, const TileConfig& tile) {
   return (tile.rows + size.linked * tile.columns) * dtype_size(size.dtype);
@@ -96,6 +93,7 @@ double estimated_cycles(const ProductSize& size, const TileConfig& tile, const G
   const double fmas = tile.rows * columns;
   const double fragments = tile.rows * tile.column_warps + columns * tile.row_warps;
   const double fetch_instructions = size.gathers ? gather_instructions * tile.rows : 0;
+  const double waves = std::ceil(block_count(size, tile) / multiprocessors_at_work(target));
   // For each step of the depth.
   double cycles = (tile.rows + columns) * element / cache_bytes_per_cycle;
   if (uses_tensor_cores(size, target)) {
@@ -103,13 +101,21 @@ double estimated_cycles(const ProductSize& size, const TileConfig& tile, const G
                        (fragments + tile.rows + columns) * element / shared_bytes_per_cycle,
                        fetch_instructions / fmas_per_cycle});
   } else {
-    // Fetching from shared memory takes the slots that arithmetic would have.
-    cycles = std::max(cycles, (fmas + 4 * fragments + fetch_instructions) / fmas_per_cycle);
+    // A warp's threads stand 4 by 8, and each fetches a factor for each of its rows and columns.
+    const double warp_rows = static_cast<double>(tile.rows) / tile.row_warps;
+    const double warp_columns = columns / tile.column_warps;
+    const double factors =
+        GpuTarget::warp_size * tile.row_warps * tile.column_warps *
+        (std::min(warp_rows, warp_columns) / 4 + std::max(warp_rows, warp_columns) / 8);
+    const double instructions = fmas + factors * instructions_for_factor + 2 * fetch_instructions;
+    // A warp that is alone on its scheduler leaves gaps that no other fills.
+    const double gaps = waves * tile.threads() <= fmas_per_cycle ? 2 : 1;
+    cycles = std::max({cycles, gaps * instructions / fmas_per_cycle,
+                       (factors + 2 * (tile.rows + columns)) * element / shared_bytes_per_cycle});
   }
   const auto steps = static_cast<double>(pieces_of(size.depth, tile.depth));
   const double block = steps * (tile.depth * cycles + 40) +
                        fmas * (1 + tile.depth_warps) * 4 / shared_bytes_per_cycle + 150;
-  const double waves = std::ceil(block_count(size, tile) / multiprocessors_at_work(target));
   // Up to three blocks share a multiprocessor, and hide each other's waiting.
   const double resident = std::clamp(
       std::floor(std::min(shared_bytes_in_all / shared_bytes_of(size, tile), 40000 / fmas)), 1.0,
@@ -123,14 +129,12 @@ bool fills(double blocks, const GpuTarget& target) {
   return 11 * blocks >= 10 * target.multiprocessors;
 }
 
-/// A tile that leaves multiprocessors idle must be much the quicker to be worth that.
-double rank_of(const ProductSize& size, const TileConfig& tile, const GpuTarget& target) {
-  const double blocks = block_count(size, tile);
-  const double idling = fills(blocks, target) ? 1 : fills(2 * blocks, target) ? 1.5 : 2;
-  return estimated_cycles(size, tile, target) * idling;
-}
-
 }  // namespace
+
+int64_t most_streamed_rows(int64_t columns, const GpuTarget& target) {
+  // Where even the smallest tiles are too few, more rows are better taken a few at a time.
+  return columns / 16 < target.multiprocessors / 2 ? 4 * most_few_rows : most_few_rows;
+}
 
 ProductForm form_of(const ProductSize& size, const GpuTarget& target) {
   const int64_t narrow = std::min(size.rows, size.columns);
@@ -144,7 +148,7 @@ ProductForm form_of(const ProductSize& size, const GpuTarget& target) {
   // of the matrix give every multiprocessor a block.
   const bool streams_through_tiles = is_narrow_float(size.dtype) && target.has_async_copies() &&
                                      !size.has_window && wide % 8 == 0 && size.depth % 8 == 0 &&
-                                     fills(block_count(size, {64, 64}), target);
+                                     fills_gpu(size, {64, 64}, target);
   return narrow <= most_few_rows && !streams_through_tiles ? ProductForm::few_rows
                                                            : ProductForm::tiles;
 }
@@ -167,13 +171,13 @@ std::vector<TileConfig> ranked_tiles(const ProductSize& size, const GpuTarget& t
         continue;
       const auto tile = tile_with(rows, columns, GpuTarget::max_static_shared_bytes, size, target);
       if (!tile) continue;
-      timed.emplace_back(rank_of(size, *tile, target), *tile);
+      timed.emplace_back(cost_of_tiles(size, *tile, target), *tile);
       // Only the tensor cores are quick enough to run out of tiles.
       if (!uses_tensor_cores(size, target) || rows * columns * size.linked < 128 * 128) continue;
       const auto deeper = tile_with(rows, columns, target.max_shared_bytes(), size, target);
       if (!deeper || shared_bytes_of(size, *deeper) <= GpuTarget::max_static_shared_bytes) continue;
-      timed.emplace_back(target.prefers_dynamic_shared ? rank_of(size, *deeper, target) : HUGE_VAL,
-                         *deeper);
+      timed.emplace_back(
+          target.prefers_dynamic_shared ? cost_of_tiles(size, *deeper, target) : HUGE_VAL, *deeper);
     }
   }
   std::stable_sort(timed.begin(), timed.end(),
@@ -184,47 +188,36 @@ std::vector<TileConfig> ranked_tiles(const ProductSize& size, const GpuTarget& t
   return tiles;
 }
 
-int64_t split_count(const ProductSize& size, const GpuTarget& target) {
-  constexpr int64_t shortest_piece = 256;
-  constexpr int64_t most_pieces = 128;
-  const ProductForm form = form_of(size, target);
-  if (form == ProductForm::direct) return 1;
-  // With a tile of this size for every multiprocessor, a second launch costs more than it gains.
-  if (form == ProductForm::tiles && fills(block_count(size, {64, 64}), target)) return 1;
+double block_count(const ProductSize& size, const TileConfig& tile) {
+  return static_cast<double>(size.batches) * static_cast<double>(pieces_of(size.rows, tile.rows)) *
+         static_cast<double>(pieces_of(size.columns, tile.columns));
+}
+
+bool fills_gpu(const ProductSize& size, const TileConfig& tile, const GpuTarget& target) {
+  return fills(block_count(size, tile), target);
+}
+
+double cost_of_tiles(const ProductSize& size, const TileConfig& tile, const GpuTarget& target) {
+  const double blocks = block_count(size, tile);
+  const double idling = fills(blocks, target) ? 1 : fills(2 * blocks, target) ? 1.5 : 2;
+  return estimated_cycles(size, tile, target) * idling;
+}
+
+double cost_of_few_rows(const ProductSize& size, const GpuTarget& target) {
+  // A block takes at least a sector's width of the streamed operand.
+  const double streamed = static_cast<double>(size.batches) *
+                          static_cast<double>(std::max(size.rows, size.columns)) *
+                          dtype_size(size.dtype);
+  const double busy = std::clamp(streamed / 32, 1.0, static_cast<double>(target.multiprocessors));
+  return load_latency + streamed * static_cast<double>(size.depth) / (busy * cache_bytes_per_cycle);
+}
+
+double cost_of_joining(const ProductSize& size, int64_t pieces, const GpuTarget& target) {
   const double results = static_cast<double>(size.batches) * static_cast<double>(size.rows) *
                          static_cast<double>(size.columns);
-  const auto cycles_with = [&](int64_t pieces) {
-    ProductSize piece = size;
-    piece.batches *= pieces;
-    piece.depth = pieces_of(size.depth, pieces);
-    double cycles = 0;
-    if (form == ProductForm::tiles) {
-      cycles = rank_of(piece, ranked_tiles(piece, target).front(), target);
-    } else {
-      // A block takes at least a sector's width of the streamed operand.
-      const auto streamed = static_cast<double>(piece.batches * std::max(size.rows, size.columns)) *
-                            dtype_size(size.dtype);
-      const double busy =
-          std::clamp(streamed / 32, 1.0, static_cast<double>(target.multiprocessors));
-      cycles = load_latency +
-               streamed * static_cast<double>(piece.depth) / (busy * cache_bytes_per_cycle);
-    }
-    if (pieces == 1) return cycles;
-    const double partial_bytes = 2 * 4 * results * static_cast<double>(pieces);
-    return cycles + launch_cycles + load_latency +
-           partial_bytes / (target.multiprocessors * cache_bytes_per_cycle / 2);
-  };
-  // The estimate is rough, and a second launch is certain.
-  double best = 0.7 * cycles_with(1);
-  int64_t chosen = 1;
-  for (int64_t pieces = 2; pieces <= most_pieces && size.depth / pieces >= shortest_piece;
-       pieces *= 2) {
-    if (const double cycles = cycles_with(pieces); cycles < best) {
-      best = cycles;
-      chosen = pieces;
-    }
-  }
-  return chosen;
+  const double partial_bytes = 2 * 4 * results * static_cast<double>(pieces);
+  return launch_cycles + load_latency +
+         partial_bytes / (target.multiprocessors * cache_bytes_per_cycle / 2);
 }
 
 }  // namespace graphc

@@ -17,6 +17,8 @@ struct ProductSize {
   int linked = 1;
   bool has_window = false;  ///< Its left operand is read through one.
   bool gathers = false;     ///< That operand is fetched element by element.
+
+  auto operator<=>(const ProductSize&) const = default;
 };
 
 enum class ProductForm : uint8_t {
@@ -27,6 +29,9 @@ enum class ProductForm : uint8_t {
 
 /// The most rows, or columns, of the `few_rows` form.
 inline constexpr int64_t most_few_rows = 4;
+
+/// Up to how many rows of unknown number that form takes, `most_few_rows` at a time.
+int64_t most_streamed_rows(int64_t columns, const GpuTarget& target);
 
 ProductForm form_of(const ProductSize& size, const GpuTarget& target);
 
@@ -50,7 +55,14 @@ bool uses_tensor_cores(const ProductSize& size, const GpuTarget& target);
 /// shared memory come last, unless the target prefers them.
 std::vector<TileConfig> ranked_tiles(const ProductSize& size, const GpuTarget& target);
 
-/// Into how many pieces to cut each sum, for a second launch to add up; 1 where that does not pay.
-int64_t split_count(const ProductSize& size, const GpuTarget& target);
+double block_count(const ProductSize& size, const TileConfig& tile);
+/// Whether blocks of this tile would keep nearly every multiprocessor at work.
+bool fills_gpu(const ProductSize& size, const TileConfig& tile, const GpuTarget& target);
+
+/// The cycles with this tile, and a penalty if it leaves multiprocessors idle.
+double cost_of_tiles(const ProductSize& size, const TileConfig& tile, const GpuTarget& target);
+double cost_of_few_rows(const ProductSize& size, const GpuTarget& target);
+/// Of the launch that adds up this many pieces of each sum.
+double cost_of_joining(const ProductSize& size, int64_t pieces, const GpuTarget& target);
 
 }  // namespace graphc

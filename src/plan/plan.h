@@ -81,7 +81,8 @@ struct Step {
   /// A kernel outside all blocks that reads only constants, parameters that are never updated and
   /// the outputs of other such steps. It need run only once for each set of weights.
   bool is_setup = false;
-  bool finishes_split = false;  ///< A kernel that only adds up the parts of a split sum.
+  /// For the launch that splitting a sum adds: the size of the pieces, which pass through memory.
+  std::optional<Dim> split_bytes;
   std::vector<IndexFault> faults;
   std::optional<Dim> bytes;  ///< What a kernel moves, where that is not all of its operands.
 };

@@ -99,11 +99,15 @@ PlanStatistics with_library_steps(Plan plan) {
 }
 
 void compare_costs(PlanDiff& diff, const PlanStatistics& before, const PlanStatistics& after) {
-  diff.has_more_launches = after.launches > before.launches;
+  // A library splits its sums too, and that is not counted.
+  const auto launches = [](const PlanStatistics& of) { return of.launches - of.split_launches; };
+  const auto bytes = [](const PlanStatistics& of) {
+    return __int128_t{of.nominal_bytes->fused} - of.nominal_split_traffic;
+  };
+  diff.has_more_launches = launches(after) > launches(before);
   // A sum is absent only if it overflows.
   diff.moves_more_bytes =
-      before.nominal_bytes &&
-      (!after.nominal_bytes || after.nominal_bytes->fused > before.nominal_bytes->fused);
+      before.nominal_bytes && (!after.nominal_bytes || bytes(after) > bytes(before));
 }
 
 }  // namespace

@@ -32,6 +32,7 @@ struct PlanDiff {
 
   bool identical() const { return differing_fields.empty() && changed.empty(); }
   // These count library steps too, so that a product which becomes a kernel is no regression.
+  // They leave out what splitting a sum adds.
   bool has_more_launches = false;
   bool moves_more_bytes = false;  ///< With unknown dims at their nominal size.
 };

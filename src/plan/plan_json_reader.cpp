@@ -109,7 +109,7 @@ Step read_step(JsonValue object) {
   if (const auto list = object.find("constraints")) step.constraints = read_constraints(*list);
   if (object.find("blocks")) step.blocks = read_rows(object, "blocks", read_block);
   if (const auto mark = object.find("setup")) step.is_setup = mark->boolean();
-  if (const auto mark = object.find("finishes_split")) step.finishes_split = mark->boolean();
+  if (const auto bytes = object.find("split_bytes")) step.split_bytes = read_dim(*bytes);
   if (const auto bytes = object.find("bytes")) step.bytes = read_dim(*bytes);
   if (object.find("faults")) step.faults = read_rows(object, "faults", read_fault);
 

@@ -149,7 +149,7 @@ private:
     if (!step.binds.empty()) write_symbols(json_.key("binds"), step.binds);
     indices("ops", step.ops);
     if (step.is_setup) json_.field("setup", true);
-    if (step.finishes_split) json_.field("finishes_split", true);
+    if (step.split_bytes) write_dim(json_.key("split_bytes"), *step.split_bytes);
     if (step.bytes) write_dim(json_.key("bytes"), *step.bytes);
     if (!step.faults.empty()) faults(step.faults);
 

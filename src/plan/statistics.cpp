@@ -54,7 +54,7 @@ void count_bytes(const Plan& plan, PlanStatistics& statistics) {
                std::all_of(plan.inputs.begin(), plan.inputs.end(),
                            [](const NamedView& input) { return is_static(input.view.shape); });
   NominalSizes sizes;
-  Dim total;  // A constant, but with checked arithmetic.
+  Dim total, pieces;  // Constants, but with checked arithmetic.
   try {
     for_each_step(plan.steps, [&](const Step& step) {
       for (const Constraint& constraint : step.constraints) sizes.define(constraint);
@@ -62,7 +62,9 @@ void count_bytes(const Plan& plan, PlanStatistics& statistics) {
       const Dim bytes = bytes_moved(plan, step);
       known = known && bytes.is_constant();
       total = total + std::max<int64_t>(sizes.value_of(bytes), 0);
+      if (step.split_bytes) pieces = pieces + sizes.value_of(*step.split_bytes);
     });
+    statistics.nominal_split_traffic = (2 * pieces).constant();
     statistics.nominal_bytes = {total.constant(),
                                 std::max<int64_t>(sizes.value_of(plan.unfused_bytes), 0)};
   } catch (const InputError&) {
@@ -162,7 +164,7 @@ PlanStatistics statistics_of(const Plan& plan) {
   for_each_step(plan.steps, [&](const Step& step) {
     if (step.kind != Step::Kind::kernel) return;
     ++(step.is_setup ? statistics.setup_launches : statistics.launches);
-    if (step.finishes_split && !step.is_setup) ++statistics.split_launches;
+    if (step.split_bytes && !step.is_setup) ++statistics.split_launches;
   });
   count_bytes(plan, statistics);
   return statistics;

@@ -51,13 +51,14 @@ struct PlanStatistics {
   int64_t unique_groups = 0;
   int64_t launches = 0;  ///< Without the setup steps, as are the bytes.
   int64_t setup_launches = 0;
-  int64_t split_launches = 0;  ///< Those among `launches` that only finish a split sum.
+  int64_t split_launches = 0;  ///< Those among `launches` that splitting a sum adds.
 
   struct Bytes {
     int64_t fused = 0;
     int64_t unfused = 0;  ///< With one kernel for each op.
   };
-  std::optional<Bytes> bytes;  ///< Unless a dim is unknown.
+  std::optional<Bytes> bytes;         ///< Unless a dim is unknown.
+  int64_t nominal_split_traffic = 0;  ///< The part of `nominal_bytes` that is pieces of sums.
   /// With every unknown dim at `nominal_dim`. Absent only if that overflows.
   std::optional<Bytes> nominal_bytes;
 

@@ -8,11 +8,10 @@
 #include "fusion/live_order.h"
 #include "fusion/matmul_layout.h"
 #include "graph/attention.h"
-#include "graph/product.h"
 #include "kernel/faults.h"
 #include "plan/statistics.h"
 #include "planner/constraint_queue.h"
-#include "planner/gathered_bytes.h"
+#include "planner/moved_bytes.h"
 #include "planner/plan_functions.h"
 #include "support/error.h"
 
@@ -220,14 +219,11 @@ private:
           static_cast<int32_t>(std::ranges::find(use.outputs, fault.output) - use.outputs.begin());
       step.faults.push_back(std::move(fault));
     }
-    step.bytes = bytes_with_gathers(function);
+    step.bytes = moved_bytes(function);
     step.symbols = std::move(use.symbols);
     step.subgraph = unit.subgraph;
     step.is_setup = unit.is_setup;
-    step.finishes_split = std::any_of(unit.members.begin(), unit.members.end(), [&](NodeId id) {
-      const std::vector<NodeId>& operands = graph_.nodes[id].operands;
-      return !operands.empty() && gives_pieces(graph_.nodes[operands[0]]);
-    });
+    step.split_bytes = split_bytes(unit.members, graph_.nodes);
     step.ops = std::move(whole.ops);
     for (const int32_t op : step.ops) classify(op, PlanOp::Class::fused);
 

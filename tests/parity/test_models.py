@@ -73,7 +73,7 @@ def prompt_to_sample_from(random, batch, length):
     }
 
 
-# Each with the most launches that it may take, apart from those that finish a split sum.
+# Each with the most launches that it may take, apart from those that splitting a sum adds.
 MODELS = {
     "resnet50": (CorpusProgram(image("x"), ((1, 224, 224),), gain=1.1), 60),
     "mobilenet_v3": (CorpusProgram(image("x"), ((1, 224, 224), (2, 61, 90)), gain=1.5), 74),

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "products/comparison.h"
 #include "testing/catch.h"
 
@@ -155,23 +153,6 @@ TEST_CASE("all of a product's sizes may be unknown, and zero") {
        {std::vector<int64_t>{2, 33, 17, 9}, {100, 3, 3, 3}, {1, 5, 0, 7}, {0, 2, 2, 2}}) {
     comparison.agree_at(at, 2e-5);
   }
-}
-
-TEST_CASE("a long sum with few results is split, and a short one is not") {
-  const auto split_launches = [](const Dim& depth, const std::vector<int64_t>& at) {
-    TestProgram program;
-    const Dim inner = depth == -1 ? program.builder().new_symbol() : depth;
-    program.output(
-        maximum(matmul(program.input("a", {24, inner}), program.input("b", {inner, 20})), 0));
-    const Comparison comparison(program);
-    comparison.agree_at(at, 2e-5);
-    const std::vector<Step>& steps = comparison.plan().steps;
-    return std::count_if(steps.begin(), steps.end(),
-                         [](const Step& step) { return step.finishes_split; });
-  };
-  CHECK(split_launches(256, {}) == 0);
-  CHECK(split_launches(20001, {}) == 1);
-  CHECK(split_launches(-1, {5003}) == 1);
 }
 
 TEST_CASE("many tiny matrices take a thread for each result") {

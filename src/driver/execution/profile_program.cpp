@@ -82,7 +82,7 @@ ProfileReport profile_program(const std::string& model, const ProfileOptions& pr
             count_launch(plan, architecture, launch, profile.every_block, options.run.seed)};
     row.estimate = estimate_launch(row.counts.counted, gpu);
     row.is_setup = launch.step->is_setup;
-    row.finishes_split = launch.step->finishes_split;
+    row.is_for_split = launch.step->split_bytes.has_value();
     if (target.kind == "cuda") row.time = time_launch(launcher, launch, options.run.seed);
     report.rows.push_back(std::move(row));
     on_progress(static_cast<int>(report.rows.size()), static_cast<int>(list.launches.size()));

@@ -28,7 +28,7 @@ struct ProfileReport {
     std::optional<LaunchTime> time;  ///< On a GPU.
     Estimate estimate;
     bool is_setup = false;
-    bool finishes_split = false;
+    bool is_for_split = false;
   };
 
   /// Of one run, so without the setup steps. Each loop body and both arms of a branch count once.

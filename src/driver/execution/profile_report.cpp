@@ -62,7 +62,7 @@ void write_row(JsonWriter& json, const Row& row) {
   json.field("integer_divisions_per_element", counts.integer_divisions_per_element);
   json.field("dynamic_shared_bytes", row.variant.dynamic_shared_bytes);
   json.field("setup", row.is_setup);
-  json.field("finishes_split", row.finishes_split);
+  json.field("for_split", row.is_for_split);
   write_counts(json, counts.counted, row.estimate);
   if (!row.time) return;
   json.field("seconds", row.time->seconds);

@@ -124,6 +124,10 @@ std::string compile_text(const CompiledProgram& program, const std::string& labe
   add_row("fused", fmt::format("{} into {} of {}", counted(statistics.fused, "op"),
                                style.good(counted(statistics.launches, "launch")),
                                counted(statistics.unique_groups, "unique kernel")));
+  if (statistics.split_launches > 0) {
+    add_row("split", fmt::format("{} of those launches for sums that are cut into pieces",
+                                 statistics.split_launches));
+  }
   if (statistics.setup_launches > 0) {
     add_row("setup", counted(statistics.setup_launches, "more launch") +
                          " of those kernels, once for each set of weights");

@@ -1,7 +1,7 @@
 #include "fusion/products/product_maker.h"
 
 #include "kernel/operand_views.h"
-#include "kernel/product_cost.h"
+#include "kernel/split_cost.h"
 
 namespace graphc {
 namespace {
@@ -9,25 +9,23 @@ namespace {
 /// Pieces start at whole tiles.
 constexpr int64_t piece_granule = 64;
 
-/// An unknown depth counts examples or pixels, as in a weight's gradient, and so is taken as long.
-constexpr int64_t typical_unknown_depth = 8192;
-
 int64_t pieces_for(const Shape& left, const Shape& right, DType dtype, bool has_window,
                    const FusionOptions& options) {
-  if (!options.split_reductions || !is_static({left[0], left[1], right[2]})) return 1;
-  ProductSize size{left[0].constant(), left[1].constant(), right[2].constant(),
-                   left[2].is_constant() ? left[2].constant() : typical_unknown_depth, dtype};
+  if (!options.split_reductions || !is_static(left) || !is_static(right)) return 1;
+  ProductSize size{left[0].constant(), left[1].constant(), right[2].constant(), left[2].constant(),
+                   dtype};
   size.has_window = has_window;
   size.tf32 = dtype == DType::f32 && options.precision == Precision::tf32;
-  // Short sums would then pay for a second launch too, so only a product that one launch could
-  // hardly spread over the GPU is cut.
-  const int64_t smallest_tiles =
-      size.batches * ((size.rows + 15) / 16) * ((size.columns + 15) / 16);
-  if (!left[2].is_constant() && 4 * smallest_tiles > options.target.multiprocessors) return 1;
   return split_count(size, options.target);
 }
 
 }  // namespace
+
+Dim piece_length(const Dim& depth, int64_t pieces) {
+  return exact_quotient(depth, 8 * pieces)
+             ? floor_div(depth, pieces)
+             : ceil_div(depth, pieces * piece_granule) * piece_granule;
+}
 
 NodeId in_pieces(GraphEditor& editor, NodeId x, size_t axis, const Dim& count, const Dim& length) {
   Shape shape = editor.shape(x);
@@ -68,10 +66,7 @@ NodeId add_product(GraphEditor& editor, NodeId left, NodeId right, std::vector<R
   const int64_t pieces = pieces_for(editor.shape(left), editor.shape(right), dtype,
                                     is_seen_through_window(left, editor.nodes()), options);
   if (pieces > 1) {
-    const Dim depth = editor.shape(left)[2];
-    const Dim length = exact_quotient(depth, 8 * pieces)
-                           ? floor_div(depth, pieces)
-                           : ceil_div(depth, pieces * piece_granule) * piece_granule;
+    const Dim length = piece_length(editor.shape(left)[2], pieces);
     left = in_pieces(editor, left, 2, pieces, length);
     right = in_pieces(editor, right, 1, pieces, length);
     result.insert(result.begin(), {pieces, ProductRole::batch});

@@ -24,6 +24,9 @@ inline bool is_filtered_out(const Graph& graph, NodeId id) {
 NodeId as_matrices(GraphEditor& editor, NodeId x, const std::vector<int64_t>& batch,
                    const std::vector<int64_t>& rows, const std::vector<int64_t>& columns);
 
+/// Of each piece of a sum. Together they may reach past its end.
+Dim piece_length(const Dim& depth, int64_t pieces);
+
 /// Matrices with `axis` padded with zeros and cut into pieces, which become the outermost part of
 /// the batch.
 NodeId in_pieces(GraphEditor& editor, NodeId x, size_t axis, const Dim& count, const Dim& length);
@@ -32,7 +35,7 @@ Node product_node(NodeId left, NodeId right, DType dtype, const std::vector<Resu
                   int64_t flags);
 
 /// Adds [B, M, K] times [B, K, N], rounded to the operands' dtype. A long sum with few results is
-/// cut into pieces where that pays.
+/// cut into pieces where its sizes are known and that pays.
 NodeId add_product(GraphEditor& editor, NodeId left, NodeId right, std::vector<ResultAxis> result,
                    int64_t flags, const FusionOptions& options);
 

@@ -70,6 +70,8 @@ CONVOLUTIONS = [
         "conv2d_grad", nn.conv2d, tensor(2, 5, 6, 8), small(3, 5, 4, 2), stride=2, padding=1
     ),
     convolution("conv2d_grad", nn.conv2d, CHANNELS_LAST, small(3, 4, 3, 3), data_format="NHWC"),
+    # So many pixels that the filter's gradient is a split sum.
+    convolution("conv2d_grad", nn.conv2d, small(dyn(3), 2, dyn(45), 50), small(5, 2, 3, 3)),
     convolution("depthwise_conv2d_grad", nn.conv2d, IMAGES, small(8, 1, 3, 3), groups=4),
     convolution("conv3d_grad", nn.conv3d, VOLUMES, small(3, 2, 2, 3, 2), stride=2, padding=1),
     convolution(
