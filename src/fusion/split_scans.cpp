@@ -5,6 +5,7 @@
 
 #include "fusion/graph_editor.h"
 #include "graph/identity.h"
+#include "kernel/scan_order.h"
 
 namespace graphc {
 namespace {
@@ -81,7 +82,7 @@ bool split_scans(Graph& graph, const LiveOrder& order, const GpuTarget& target) 
     if (family_of(graph.nodes[id].prim) != Family::scan) continue;
     const Node scan = editor.node(id);
     const Lines lines(scan);
-    if (!lines.are_few_and_long(target)) continue;
+    if (must_scan_in_order(scan) || !lines.are_few_and_long(target)) continue;
     editor.work_at(id);
     editor.replace(id, in_pieces(editor, scan, lines));
   }

@@ -56,6 +56,17 @@ TEST_CASE("a running total over a few long lines is cut into pieces") {
                         {tensor_of(DType::f32, {2, length, inner}, wave(2 * length * inner))});
 }
 
+TEST_CASE("a running product stays 0 after a 0, however large the later factors") {
+  const auto [length, inner] = GENERATE(table<int64_t, int64_t>({{30, 1}, {8192, 1}, {200, 2}}));
+  TestProgram program;
+  program.output(scan(Prim::scan_prod, program.input("x", {1, length, inner}), 1));
+  std::vector<double> factors(length * inner, 1e6);
+  std::fill_n(factors.begin(), inner, 0);
+  const std::vector<double> result =
+      Runner(program)({tensor_of(DType::f32, {1, length, inner}, factors)});
+  CHECK(std::ranges::count(result, 0.0) == length * inner);
+}
+
 TEST_CASE("a norm of equal large numbers is 0") {
   // In registers, peeled, streamed, and cut into pieces.
   const auto [rows, length] =

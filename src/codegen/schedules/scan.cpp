@@ -4,6 +4,7 @@
 #include "codegen/scalar_code.h"
 #include "codegen/schedules/schedule.h"
 #include "codegen/value_writer.h"
+#include "kernel/scan_order.h"
 #include "kernel/target.h"
 
 namespace graphc {
@@ -15,7 +16,7 @@ Schedule schedule_scan(const ScheduleRequest& request) {
   const Dim& length = *axis;
   const Dim inner = element_count({axis + 1, scan.shape.end()});
   const Dim lines = element_count({scan.shape.begin(), axis}) * inner;
-  const int team = inner == 1 ? GpuTarget::warp_size : 1;
+  const int team = inner == 1 && !must_scan_in_order(scan) ? GpuTarget::warp_size : 1;
   const int lines_per_block = request.block_size / team;
 
   Schedule schedule{"scan",
