@@ -29,3 +29,23 @@ def graphc():
     return Graphc(
         binary, binary.parent / "parity-cache", device, "GRAPHC_PARITY_QUICK" in os.environ
     )
+
+
+crashed_once = set()
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_handlecrashitem(crashitem, report, sched):
+    """Runs a test again, once, if its worker died.
+
+    graphc runs in processes of its own, so that is Paddle's doing. After hundreds of programs in
+    one process, Paddle 3.3.1 has crashed while it converted a loop that fills a list.
+    """
+    if crashitem not in crashed_once:
+        crashed_once.add(crashitem)
+        sched.mark_test_pending(crashitem)
+        report.outcome = "rerun"
+
+
+def pytest_report_teststatus(report):
+    return ("rerun", "R", "RERUN") if report.outcome == "rerun" else None
