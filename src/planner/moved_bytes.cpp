@@ -8,6 +8,12 @@
 namespace graphc {
 namespace {
 
+/// A slice with a step is not among these, as it touches the memory between its elements too.
+bool takes_part_of_operand(const Node& node) {
+  return node.prim == Prim::gather ||
+         (node.prim == Prim::slice && std::ranges::count(node.ints, 1) == std::ssize(node.ints));
+}
+
 /// By node: 1 at the sizes at which the kernel needs it, and otherwise 0.
 std::vector<Dim> find_when_needed(const Function& function) {
   std::vector<Dim> when(function.nodes.size());
@@ -42,12 +48,9 @@ std::optional<Dim> moved_bytes(const Function& function) {
                                    family_of(node.prim) == Family::elementwise;
     for (size_t k = 0; k < node.operands.size(); ++k) {
       const NodeId operand = node.operands[k];
-      if (node.prim == Prim::gather && k == 0) {
-        gathered[operand] = gathered[operand] + element_count(node.shape);
-      } else if (reads_one_for_one && !is_read_whole[id]) {
+      if (reads_one_for_one && !is_read_whole[id]) {
         gathered[operand] = gathered[operand] + gathered[id];
-      } else if (node.prim == Prim::slice &&
-                 std::ranges::count(node.ints, 1) == std::ssize(node.ints)) {
+      } else if (k == 0 && takes_part_of_operand(node)) {
         gathered[operand] = gathered[operand] + element_count(node.shape);
       } else {
         is_read_whole[operand] = true;
