@@ -68,8 +68,8 @@ TEST_CASE("with unknown rows, a long sum is split for few and left whole for man
   CHECK(blocks_at(plan, 8192)[0] == 0);
   CHECK(blocks_at(plan, 8192)[1] >= 120);
 
-  const auto operand_bytes = [&](int64_t rows) {
-    return (rows * depth + depth * columns + columns + rows * columns) * dtype_size(dtype);
+  const auto operand_bytes = [element = dtype_size(dtype)](int64_t rows) {
+    return (rows * depth + depth * columns + columns + rows * columns) * element;
   };
   CHECK(bytes_at(plan, 8192) == operand_bytes(8192));
   CHECK(bytes_at(plan, 1) ==
