@@ -66,24 +66,28 @@ TEST_CASE("a runtime written for the first release gives Paddle's results from a
 
 TEST_CASE("that runtime, and graphc's, run a stripped bundle's long product") {
   const ScratchFolder scratch;
-  const int64_t declared = GENERATE(-1, 20);
+  const auto [declared_rows, declared_depth] =
+      GENERATE(table<int64_t, int64_t>({{20, 16400}, {-1, 16400}, {20, -1}}));
   PirWriter pir;
-  pir.output(pir.op("matmul", {pir.input("x", {declared, 16400}), pir.input("w", {16400, 24})},
-                    {{"transpose_x", false}, {"transpose_y", false}}, {{declared, 24}}));
+  pir.output(pir.op(
+      "matmul",
+      {pir.input("x", {declared_rows, declared_depth}), pir.input("w", {declared_depth, 24})},
+      {{"transpose_x", false}, {"transpose_y", false}}, {{declared_rows, 24}}));
   const std::string bundle = scratch / "bundle";
   graphc_output({"compile", pir.save(scratch / "model.json"), "-o", bundle});
-  // With known rows the sum is split, and a newer field marks the second launch.
-  const int stripped = released::strip_newer_fields(bundle);
-  if (declared > 0) CHECK(stripped > 0);
+  // A newer field marks the launch that the split adds. For a short sum, it has no blocks.
+  CHECK(released::strip_newer_fields(bundle) > 0);
 
-  for (const int64_t rows : {declared > 0 ? declared : 1, std::max<int64_t>(declared, 20)}) {
-    CAPTURE(rows);
-    Values values = {{"x", waves({rows, 16400}, 0.7)}, {"w", waves({16400, 24}, 0.029)}};
+  for (const bool is_small : {true, false}) {
+    const int64_t rows = is_small && declared_rows < 0 ? 1 : 20;
+    const int64_t depth = is_small && declared_depth < 0 ? 50 : 16400;
+    CAPTURE(rows, depth);
+    Values values = {{"x", waves({rows, depth}, 0.7)}, {"w", waves({depth, 24}, 0.029)}};
     Tensor expected = Tensor::zeros(DType::f64, {rows, 24});
     for (int64_t i = 0; i < rows * 24; ++i) {
-      for (int64_t k = 0; k < 16400; ++k) {
+      for (int64_t k = 0; k < depth; ++k) {
         expected.data<double>()[i] +=
-            values["x"].real_at(i / 24 * 16400 + k) * values["w"].real_at(k * 24 + i % 24);
+            values["x"].real_at(i / 24 * depth + k) * values["w"].real_at(k * 24 + i % 24);
       }
     }
     const Tensor output = released::run_bundle(bundle, values).at(0);
